@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from evalreport.analysis.authored import Location, assemble, locate
+from evalreport.compiler.audience import Audience
 from evalreport.compiler.authored import dead_links, unembedded
 from evalreport.compiler.cache import trim
 from evalreport.compiler.evaluation import Evaluation, files_read
@@ -49,8 +50,15 @@ def build(
         evaluations = [evaluation for datasets in loaded for evaluation in datasets]
         planned = [path for datasets in loaded for path in _paths(datasets[0].study)]
         check_site(root, planned, files_read(evaluations))
+        to_run = [e.experiment for e in evaluations if e.result is None]
+        # Large data needs the memory that another process would take.
+        if to_run and not any(experiment.workload.is_large for experiment in to_run):
+            render.second_start()
         studies = [evaluate(datasets, pool, project_cache, progress, root) for datasets in loaded]
         progress.tally()
+        if isinstance(progress, Audience):
+            for path, text in render.first(studies, progress.open_pages()):
+                progress.show(path, text)
         built = [(results, render.pages(results)) for results in studies]
         assets = render.assets()
     progress.write()

@@ -1,7 +1,7 @@
 """Renders a site's files, reusing cached pages and charts and drawing the rest in parallel."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,11 +14,12 @@ from evalreport.report.charts.drawing import VEGA_LITE, Drawing, draw_chart, war
 from evalreport.report.charts.kinds import Chart
 from evalreport.results import Results
 from evalreport.site.interactive import render_assets
-from evalreport.site.pages import render_study
+from evalreport.site.pages import StudyPages
 from evalreport.site.templating import TEMPLATES, CompiledTemplates, our_environment
 from evalreport.usercode.versions import PAGES_CODE, hash_files, own_hash, version
 
 _LIBRARIES = ("vl-convert-python", "jinja2", "markdown-it-py")
+_CHARTS_PER_WRITE = 50
 
 
 @dataclass
@@ -35,6 +36,7 @@ class Renderer:
     limit: str | None = field(default_factory=memory_limit)
     undrawn: bool = False
     _drawn: dict[Chart, Drawing] = field(default_factory=dict)
+    _begun: dict[str, StudyPages] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         folder = self._user_cache.folder
@@ -46,6 +48,21 @@ class Renderer:
         if not self.limit:
             assets = [] if self._cached_assets else [render_assets]
             self.pool.head_start(warm_up_drawing, *assets)
+
+    def second_start(self) -> None:
+        """Warms up another renderer, on the core that the first has left, while the fits begin."""
+        if not self.limit:
+            self.pool.relieve(warm_up_drawing)
+
+    def first(self, studies: Sequence[Results], paths: Iterable[str]) -> Iterator[tuple[str, str]]:
+        """Yields each of `paths` that is a study's page, with its text, drawing only its charts."""
+        by_name = {results.study: results for results in studies}
+        for path in paths:
+            name = path.partition("/")[0]
+            if name in by_name:
+                pages = self._begun[name] = self._study_pages(by_name[name])
+                if path in pages:
+                    yield path, pages.one(path, self.draw)
 
     def pages(self, results: Results) -> Mapping[str, str]:
         """The text of each of a study's pages, by its path in the site."""
@@ -64,7 +81,7 @@ class Renderer:
             used.extend(dict.fromkeys(charts))
             return self.draw(used)
 
-        pages = render_study(results, draw, self.templates)
+        pages = self._study_pages(results).whole(draw)
         if self.cache and not self.templates and all(chart in self._drawn for chart in used):
             charts = " ".join(map(self._chart_key, used))
             _put(self.cache, entry, {"key": key, "charts": charts, **pages})
@@ -83,22 +100,27 @@ class Renderer:
         return assets or {}
 
     def draw(self, charts: Iterable[Chart]) -> Mapping[Chart, Drawing]:
-        missing = []
-        for chart in charts:
-            if chart in self._drawn:
-                continue
-            content = self.cache.get("charts", self._chart_key(chart))
-            if content is None:
-                missing.append(chart)
-            else:
-                self._drawn[chart] = Drawing(*json.loads(content))
-        if not missing:
+        """The drawings of these charts, and of all that were asked for before."""
+        wanted = {self._chart_key(chart): chart for chart in charts if chart not in self._drawn}
+        for key, content in self.cache.get_many("charts", wanted):
+            self._drawn[wanted.pop(key)] = Drawing(*json.loads(content))
+        if not wanted:
             return self._drawn
-        for chart, drawing in self._draw_anew(missing):
-            self._drawn[chart] = drawing
-            content = json.dumps([drawing.svg, drawing.spec]).encode()
-            self.cache.put("charts", self._chart_key(chart), content)
+        unsaved: dict[str, bytes] = {}
+        try:
+            for chart, drawing in self._draw_anew([*wanted.values()]):
+                self._drawn[chart] = drawing
+                unsaved[self._chart_key(chart)] = json.dumps([drawing.svg, drawing.spec]).encode()
+                if len(unsaved) == _CHARTS_PER_WRITE:
+                    self.cache.put_many("charts", unsaved)
+                    unsaved.clear()
+        finally:
+            # An interrupted build keeps what it has drawn.
+            self.cache.put_many("charts", unsaved)
         return self._drawn
+
+    def _study_pages(self, results: Results) -> StudyPages:
+        return self._begun.pop(results.study, None) or StudyPages(results, self.templates)
 
     def _draw_anew(self, charts: Sequence[Chart]) -> Iterable[tuple[Chart, Drawing]]:
         if not self.limit:
@@ -120,8 +142,12 @@ class Renderer:
     def _templates_hash(self) -> str:
         return hash_files(TEMPLATES, "**/*.*")
 
+    @cached_property
+    def _code_hash(self) -> str:
+        return digest(own_hash(*PAGES_CODE), [*map(version, _LIBRARIES)])
+
     def _key(self, *parts: str) -> str:
-        return digest(own_hash(*PAGES_CODE), [*map(version, _LIBRARIES)], *parts)
+        return digest(self._code_hash, *parts)
 
     def _chart_key(self, chart: Chart) -> str:
         return self._key(chart.key)

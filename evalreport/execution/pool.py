@@ -35,6 +35,7 @@ class Pool(ExitStack):
             raise InputError([Problem("", "jobs", message)])
         self._jobs, self._scheduler = None if jobs == -1 else jobs, scheduler
         self._busy: dict[WarmUp, float] = {}
+        self._relieved: set[WarmUp] = set()
 
     @cached_property
     def local(self) -> Sequence[Core]:
@@ -58,6 +59,19 @@ class Pool(ExitStack):
         for core in self.local[1:2]:
             for warm_up in warm_ups:
                 core.warm(warm_up)
+
+    def relieve(self, warm_up: WarmUp) -> None:
+        """Starts a worker that takes this process's place in each `map` with this warm-up.
+
+        It is for work that holds the GIL, which here would keep the other cores from being fed.
+        """
+        if len(self.local) > 1:
+            self._relieved.add(warm_up)
+            self._relief.warm(warm_up)
+
+    @cached_property
+    def _relief(self) -> Core:
+        return self._closing([Core()])[0]
 
     def call_apart(self, function: Callable[[], _R]) -> _R:
         """Calls a function in a worker: the one that had the head start."""
@@ -86,7 +100,12 @@ class Pool(ExitStack):
             while share := take():
                 yield from zip(share, core.compute(_call_on_all, function, share), strict=True)
 
-        return self.drain(self.local, pending.__len__, work, warm_up) if pending else iter(())
+        if not pending:
+            return iter(())
+        cores = [*self.local]
+        if warm_up in self._relieved:
+            cores[:2] = cores[1], self._relief
+        return self.drain(cores, pending.__len__, work, warm_up)
 
     def drain(
         self,
@@ -97,7 +116,7 @@ class Pool(ExitStack):
     ) -> Iterator[_T]:
         """Runs `work` on each core while any items are `waiting`, and yields what they yield.
 
-        The first core must be ready; the others start once work piles up. The calling thread only
+        The first core starts at once, and the others once work piles up. The calling thread only
         waits, so Ctrl-C reaches it even during a long fit.
         """
         events: queue.SimpleQueue[tuple[_T] | BaseException | None] = queue.SimpleQueue()
@@ -114,7 +133,7 @@ class Pool(ExitStack):
                 while not core.ready(warm_up):
                     if piles_up(rank):
                         core.warm(warm_up)
-                    if drained.wait(0.03):
+                    if drained.wait(0.01):
                         return
                 for result in work(core):
                     events.put((result,))

@@ -15,13 +15,19 @@ BUNDLE = "assets/vega.js"
 
 
 class PageCharts:
-    """The drawn charts of one page. It numbers those whose specs the page must carry."""
+    """The drawn charts of one page. It numbers those whose specs the page must carry.
+
+    `missing` lists the charts that the page asked for, and that have no drawing.
+    """
 
     def __init__(self, drawings: Mapping[Chart, Drawing]) -> None:
         self._drawings = drawings
         self._numbers: dict[Chart, int] = {}
+        self.missing: list[Chart] = []
 
     def __contains__(self, chart: Chart) -> bool:
+        if chart not in self._drawings:
+            self.missing.append(chart)
         return chart in self._drawings
 
     def __getitem__(self, chart: Chart) -> Markup:

@@ -1,8 +1,10 @@
 """Renders results as the text of each page, by its path in the site."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from evalreport.report.blocks import visible
 from evalreport.report.charts.drawing import Drawing
@@ -31,9 +33,15 @@ class CardPage:
 
     def __init__(self, view: DatasetView, model: str) -> None:
         self.view, self.model, self.anchor = view, model, f"{view.name}.card.{model}"
-        sections = outline.card_of(view, model)
-        self.sections = [section.fill(f"{self.anchor}.", view, model) for section in sections]
-        self.has_charts = any(charts_in(chain(*(section.html for section in self.sections))))
+
+    @cached_property
+    def sections(self) -> list[FilledSection]:
+        sections = outline.card_of(self.view, self.model)
+        return [section.fill(f"{self.anchor}.", self.view, self.model) for section in sections]
+
+    @property
+    def has_charts(self) -> bool:
+        return any(charts_in(chain(*(section.html for section in self.sections))))
 
     def without_charts(self) -> list[FilledSection]:
         return [section.without_charts() for section in self.sections]
@@ -51,35 +59,73 @@ class Chapter:
         self.brief = [card for card in later if card.model not in recommended]
 
 
+class StudyPages:
+    """A study's HTML pages, which can be rendered one at a time or all together."""
+
+    def __init__(self, results: Results, templates: Path | None = None) -> None:
+        self._results, self._templates = results, Templates(templates)
+        views = self._views = dataset_views(results)
+        self._ranks = list(visible(ranking.of_study(results, views), "html"))
+        self._chapters = [Chapter(view) for view in views]
+        self._cards = [card for chapter in self._chapters for card in chapter.cards]
+        self._context = {
+            "results": results,
+            "chapters": self._chapters,
+            "gates": list(visible(overview.alerts(views), "html")),
+            "ranking": self._ranks,
+            "overview": overview.sections(results, views),
+        }
+        self._pages = {f"{results.study}/{path}": page for path, page in self._plan()}
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._pages
+
+    def one(self, path: str, draw: Draw) -> str:
+        """The HTML page at this path in the site. Only its own charts are drawn."""
+        # The templates decide which charts a page shows, so a trial without any finds them.
+        self._pages[path](trial := PageCharts({}))
+        return self._pages[path](PageCharts(draw(trial.missing)))
+
+    def whole(self, draw: Draw) -> dict[str, str]:
+        """By path in the site: every HTML page, and each card's Markdown."""
+        filled = chain(*(c.sections for c in self._chapters), *(c.sections for c in self._cards))
+        drawings = draw(charts_in(chain(self._ranks, *(section.html for section in filled))))
+        texts = {path: page(PageCharts(drawings)) for path, page in self._pages.items()}
+        for card in self._cards:
+            sections = [*card.sections, _PROVENANCE.fill("", self._results, [card.view])]
+            path = f"{self._results.study}/{card.view.name}/{card.model}.md"
+            texts[path] = render_card(card.view, card.model, sections)
+        return texts
+
+    def _plan(self) -> Iterator[tuple[str, Callable[[PageCharts], str]]]:
+        """Each page's path in the study's folder, and the function that renders it."""
+        yield "index.html", partial(self._render, "study.html", "", self._views)
+        yield "report.html", partial(self._render, "report.html", None, self._views)
+        if len(self._chapters) > 1:
+            for chapter in self._chapters:
+                page = partial(self._render, "dataset.html", "../", [chapter.view], chapter=chapter)
+                yield f"{chapter.view.name}/index.html", page
+        cards = self._cards
+        for card, before, after in zip(cards, [None, *cards], [*cards[1:], None], strict=False):
+            context: dict[str, Any] = {"card": card, "before": before, "after": after}
+            page = partial(self._render, "card.html", "../", [card.view], **context)
+            yield f"{card.view.name}/{card.model}.html", page
+
+    def _render(
+        self,
+        template: str,
+        folder: str | None,
+        views: Sequence[DatasetView],
+        drawn: PageCharts,
+        **context: object,
+    ) -> str:
+        provenance = _PROVENANCE.fill("", self._results, views)
+        links = Links(folder, len(self._views) > 1)
+        return self._templates.render(
+            template, links=links, drawn=drawn, provenance=provenance, **self._context, **context
+        )
+
+
 def render_study(results: Results, draw: Draw, templates: Path | None = None) -> dict[str, str]:
     """By path: a study's HTML pages, its cards' Markdown, and the single-file report."""
-    render, views = Templates(templates).render, dataset_views(results)
-    gates = list(visible(overview.alerts(views), "html"))
-    ranks = list(visible(ranking.of_study(results, views), "html"))
-    over_datasets = overview.sections(results, views)
-    chapters = [Chapter(view) for view in views]
-    cards = [card for chapter in chapters for card in chapter.cards]
-    filled = chain(*(c.sections for c in chapters), *(card.sections for card in cards))
-    drawings = draw(charts_in(chain(ranks, *(section.html for section in filled))))
-
-    def page(template: str, folder: str | None, **context: object) -> str:
-        context |= {"results": results, "chapters": chapters, "gates": gates, "ranking": ranks}
-        context |= {"overview": over_datasets}
-        links = Links(folder, len(views) > 1)
-        return render(template, links=links, drawn=PageCharts(drawings), **context)
-
-    provenance = _PROVENANCE.fill("", results, views)
-    pages = {"index.html": page("study.html", "", provenance=provenance)}
-    pages["report.html"] = page("report.html", None, provenance=provenance)
-    if len(chapters) > 1:
-        for chapter in chapters:
-            provenance = _PROVENANCE.fill("", results, [chapter.view])
-            path = f"{chapter.view.name}/index.html"
-            pages[path] = page("dataset.html", "../", chapter=chapter, provenance=provenance)
-    for card, before, after in zip(cards, [None, *cards], [*cards[1:], None], strict=False):
-        path = f"{card.view.name}/{card.model}"
-        provenance = _PROVENANCE.fill("", results, [card.view])
-        context = {"card": card, "before": before, "after": after, "provenance": provenance}
-        pages[f"{path}.html"] = page("card.html", "../", **context)
-        pages[f"{path}.md"] = render_card(card.view, card.model, [*card.sections, provenance])
-    return {f"{results.study}/{path}": text for path, text in pages.items()}
+    return StudyPages(results, templates).whole(draw)

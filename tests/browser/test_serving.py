@@ -2,7 +2,7 @@
 
 import queue
 import threading
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from types import SimpleNamespace
 
 import pytest
@@ -11,10 +11,11 @@ from playwright.sync_api import expect
 
 from evalreport import load_results
 from evalreport.analysis.authored import locate
-from evalreport.commands.serve.events import BuildStep, Outcome
+from evalreport.commands.serve.events import BuildStep, EarlyPage, Outcome
 from evalreport.commands.serve.loop import Server
 from evalreport.commands.serve.watching import Watcher
 from evalreport.site.writing import write_site
+from evalreport.usercode.trace import Read
 from tests.browser.studies import PAGES
 from tests.browser.test_every_page import AXE, OVERFLOW
 
@@ -26,8 +27,8 @@ PAGE = '<!doctype html><title>Study</title><body><h1>%s</h1><p style="height:300
 
 
 class PlayedBuild:
-    def __init__(self, hear):
-        self.hear, self.stopped = hear, False
+    def __init__(self, hear, open_pages):
+        self.hear, self.open_pages, self.stopped = hear, open_pages, False
         self.ended, self.outcome = threading.Event(), Outcome(published=False)
 
     def end(self, **outcome):
@@ -48,8 +49,8 @@ class Desk:
         self.port, self.said, self._builds = 0, [], queue.Queue()
 
     def start(self):
-        def start_build(hear):
-            self._builds.put(build := PlayedBuild(hear))
+        def start_build(hear, open_pages):
+            self._builds.put(build := PlayedBuild(hear, open_pages))
             return build
 
         builder = SimpleNamespace(start=start_build, prepare=lambda: None)
@@ -253,3 +254,58 @@ def test_a_build_that_an_edit_overtakes_as_it_ends_is_never_current(desk, page):
     expect(page.locator("h1")).to_have_text("0.92")
     expect_old(page, OLD)
     assert desk.said == ["Changed: churn.toml"]
+
+
+def sent_ahead(desk, page, text=PAGE % "0.92", **more):
+    """Edits the study, and returns its build once the open page has come ahead of the site."""
+    with page.expect_response(lambda response: "/.notice?" in response.url):
+        pass
+    desk.save("churn", "0.92")
+    build = desk.next_build()
+    assert build.open_pages == ["churn/index.html"]
+    build.hear(EarlyPage("churn/index.html", text, **more))
+    expect_current(page, "0.92")
+    return build
+
+
+def test_the_open_page_comes_first_and_does_not_reload_when_the_rest_follows(desk, page):
+    build = sent_ahead(desk, page)
+    assert "0.81" in (desk.site / "churn/index.html").read_text(encoding="utf-8")
+    assert OLD in page.request.get(desk.url).text()
+    page.evaluate("window.stayed = true")
+    desk.publish(build, error="failed: churn/d/tree")
+    expect(page.locator("#build-error")).to_be_visible()
+    assert page.evaluate("window.stayed")
+
+
+def test_a_link_from_the_first_page_waits_for_the_rest_of_the_site(desk, page):
+    build = sent_ahead(desk, page, PAGE % "0.92" + '<a href="d/new.html">New</a>')
+    page.click("text=New")
+    expect(page.locator("main")).to_contain_text("It will reload when the build ends.")
+    (desk.site / "churn/d/new.html").write_text(PAGE % "0.77")
+    desk.publish(build)
+    expect_current(page, "0.77")
+
+
+def test_a_page_that_came_first_gives_way_if_its_build_then_fails(desk, page):
+    sent_ahead(desk, page).end(published=False, error="error: the disk is full.")
+    expect_old(page, f"The build failed. {OLD}")
+    expect(page.locator("h1")).to_have_text("0.81")
+
+
+def test_a_page_that_came_first_is_old_after_the_next_edit(desk, page):
+    sent_ahead(desk, page)
+    desk.save("churn", "0.935")
+    build = desk.next_build()
+    expect_old(page, OLD)
+    assert page.inner_text("h1") == "0.92"
+    desk.publish(build)
+    expect_current(page, "0.935")
+
+
+def test_a_page_that_came_first_is_old_after_a_change_that_does_not_stop_its_build(desk, page):
+    read = Read("content", str(desk.studies.parent / "first read by this build.ini"))
+    build = sent_ahead(desk, page, reads={read: read.stamp()})
+    Path(read.path).touch()
+    expect_old(page, OLD)
+    assert not build.stopped

@@ -1,12 +1,13 @@
-"""The events that a build process sends to `serve`: its steps and outcome, as JSON lines."""
+"""The events that a build process sends to `serve`: steps, pages and outcome, as JSON lines."""
 
 import json
 import threading
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
-from typing import BinaryIO, Protocol
+from typing import Any, BinaryIO, Protocol
 
+from evalreport.compiler.audience import Audience
 from evalreport.compiler.progress import Progress
 from evalreport.usercode.trace import Read
 
@@ -20,6 +21,15 @@ class BuildStep:
     text: str
     done: int = 0
     total: int = 0
+
+
+@dataclass(frozen=True)
+class EarlyPage:
+    """An open page's new text, sent before the site is written. `reads` is as in `Outcome`."""
+
+    path: str
+    text: str
+    reads: Mapping[Read, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -46,13 +56,13 @@ class Build(Protocol):
         """Stops the build if it is still running, and waits until it has ended."""
 
 
-Hear = Callable[[BuildStep], None]
+Hear = Callable[[BuildStep | EarlyPage], None]
 
 
 class BuildStarter(Protocol):
-    """Starts builds. Each build calls `hear` with every step that it reaches."""
+    """Starts builds. Each build calls `hear` with its steps, and with each of `open_pages`."""
 
-    def start(self, hear: Hear) -> Build: ...
+    def start(self, hear: Hear, open_pages: Sequence[str]) -> Build: ...
 
     def prepare(self) -> None:
         """Prepares for the next build. Called only while no build is running."""
@@ -61,7 +71,12 @@ class BuildStarter(Protocol):
 WRITING = BuildStep("Writing the site")
 
 
-class Relay(Progress):
+def open_pages_file(events: Path) -> Path:
+    """The file in which `serve` lists the open pages for a build, as JSON."""
+    return events.with_name(f"{events.name}.open")
+
+
+class Relay(Audience):
     """Appends a build's progress to an events file, and forwards it to `shown`."""
 
     def __init__(self, shown: Progress, file: Path) -> None:
@@ -85,6 +100,13 @@ class Relay(Progress):
         super().tally()
         self._step(BuildStep("Drawing the pages"))
 
+    def open_pages(self) -> Sequence[str]:
+        file = open_pages_file(self._file)
+        return list(json.loads(file.read_bytes())) if file.exists() else []
+
+    def show(self, path: str, text: str) -> None:
+        self._send("page", path, text, self._reads_and_writes()[0])
+
     def write(self) -> None:
         self._step(WRITING)
 
@@ -93,6 +115,9 @@ class Relay(Progress):
 
     def end(self, errors: Iterable[str], *, published: bool) -> None:
         """Sends the build's outcome, with all that it read and wrote."""
+        self._send("outcome", published, "\n".join(errors), *self._reads_and_writes())
+
+    def _reads_and_writes(self) -> tuple[list[tuple[Read, str]], list[str]]:
         reads, written = [], set()
         for inputs in self.inputs:
             seen = inputs.seen()
@@ -101,7 +126,7 @@ class Relay(Progress):
                 if seen.wrote(read):
                     written.add(read.path)
                 reads.append((read, read.stamp() if read.path in written else stamp))
-        self._send("outcome", published, "\n".join(errors), reads, sorted(written))
+        return reads, sorted(written)
 
     def _count(self) -> None:
         if self._done < self._fits:
@@ -117,16 +142,22 @@ class Relay(Progress):
             file.write(json.dumps(event).encode() + b"\n")
 
 
-def read_events(file: BinaryIO) -> list[BuildStep | Outcome]:
+def read_events(file: BinaryIO) -> list[BuildStep | EarlyPage | Outcome]:
     """The events since the last call. A line that is still being written is left for the next."""
     lines, _, unfinished = file.read().rpartition(b"\n")
     file.seek(file.tell() - len(unfinished))
-    events: list[BuildStep | Outcome] = []
+    events: list[BuildStep | EarlyPage | Outcome] = []
     for kind, *fields in map(json.loads, lines.splitlines()):
         if kind == "step":
             events.append(BuildStep(*fields))
+        elif kind == "page":
+            path, text, reads = fields
+            events.append(EarlyPage(path, text, _stamps(reads)))
         else:
             published, error, reads, written = fields
-            stamps = {Read(*read): stamp for read, stamp in reads}
-            events.append(Outcome(published, error, stamps, written))
+            events.append(Outcome(published, error, _stamps(reads), written))
     return events
+
+
+def _stamps(reads: Iterable[Any]) -> dict[Read, str]:
+    return {Read(*read): stamp for read, stamp in reads}

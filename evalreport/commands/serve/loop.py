@@ -4,12 +4,13 @@ import contextlib
 import threading
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from evalreport.analysis.authored import locate
-from evalreport.commands.serve.events import BuildStarter, BuildStep, Outcome, Say
-from evalreport.commands.serve.notice import State, new_version
+from evalreport.commands.serve.events import BuildStarter, BuildStep, EarlyPage, Outcome, Say
+from evalreport.commands.serve.notice import Ahead, State, new_version
 from evalreport.commands.serve.preview import Preview
 from evalreport.commands.serve.watching import Snapshot, Watcher
 from evalreport.core.errors import EvalreportError
@@ -47,7 +48,8 @@ class Server:
         before = watcher.snapshot(self._last.reads)
         studies = watcher.studies()
         self._drop_all_but(studies)
-        outcome = self._build(before, studies, closing)
+        version = new_version()
+        outcome = self._build(before, version, closing)
         if outcome:
             if outcome.error or not outcome.published:
                 # A failed build may have stopped early, so keep watching the previous build's
@@ -57,24 +59,26 @@ class Server:
             # An edit at the very end of the build has already made its results outdated.
             if not watcher.changes(before):
                 unwatched = self._site.others(studies)
-                self.preview.state = State(None, outcome.published, outcome.error, unwatched)
+                # If the build failed, pages that it sent ahead must give way to the site's.
+                version = version if outcome.published else new_version()
+                published, error = outcome.published, outcome.error
+                self.preview.state = State(None, published, error, unwatched, version)
                 self._builder.prepare()
                 self._say(f"Watching for changes. The site is at {self.preview.url}")
                 watcher.wait(before, closing)
             else:
-                self._show(version=new_version())
+                self._show(version=new_version(), ahead=None)
         if not closing.is_set():
             self._show(step=BuildStep("Waiting for the files to be saved"))
             changed = watcher.settle(before)
             if changed:
                 self._say(f"Changed: {_names(changed)}")
 
-    def _build(
-        self, before: Snapshot, studies: Sequence[str], closing: threading.Event
-    ) -> Outcome | None:
+    def _build(self, before: Snapshot, version: str, closing: threading.Event) -> Outcome | None:
         """Runs one build, and returns its outcome, or None if an edit or `closing` stopped it."""
         self._show(step=BuildStep("Starting"))
-        build = self._builder.start(lambda step: self._show(step=step))
+        hear = partial(self._hear, before, version)
+        build = self._builder.start(hear, self.preview.open_pages())
         try:
             edits = self._watcher.during_build(before, self._last.written, build.ended, closing)
             if edits:
@@ -83,10 +87,20 @@ class Server:
             build.stop()
         return None if edits or closing.is_set() else build.outcome
 
+    def _hear(self, before: Snapshot, version: str, event: BuildStep | EarlyPage) -> None:
+        if isinstance(event, BuildStep):
+            return self._show(step=event)
+        ahead = self.preview.state.ahead
+        sent = ahead.pages if ahead and ahead.version == version else {}
+        # Not every change stops a build, so each request for the page checks all its inputs.
+        read = replace(before, reads={**before.reads, **event.reads})
+        pages = {**sent, event.path: event.text}
+        self._show(ahead=Ahead(pages, version, lambda: not self._watcher.changes(read)))
+
     def _drop_all_but(self, studies: Sequence[str]) -> None:
         dropped = self._site.drop_all_but(studies)
         if dropped:
-            self._show(version=new_version())
+            self._show(version=new_version(), ahead=None)
             self._say(f"Dropped from the site, as no longer watched: {', '.join(dropped)}")
         self._show(unwatched=self._site.others(studies))
 

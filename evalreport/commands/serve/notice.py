@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -29,11 +29,24 @@ def new_version() -> str:
 
 
 @dataclass(frozen=True)
+class Ahead:
+    """The pages that a build has sent before writing its site, by path.
+
+    `version` is the one that the site takes if that build is published, so that these pages need
+    not reload. `is_current` says whether the build's inputs are still as it read them.
+    """
+
+    pages: Mapping[str, str]
+    version: str
+    is_current: Callable[[], bool]
+
+
+@dataclass(frozen=True)
 class State:
     """The server's state: the `step` of the running build, or how the last build ended.
 
     `unwatched` lists the site's studies that are not watched. Open pages reload when `version`
-    changes.
+    changes. The pages of `ahead` are served in place of the site's files.
     """
 
     step: BuildStep | None = None
@@ -41,6 +54,7 @@ class State:
     error: str = ""
     unwatched: Sequence[str] = ()
     version: str = field(default_factory=new_version)
+    ahead: Ahead | None = None
 
 
 @dataclass(frozen=True)
@@ -66,9 +80,13 @@ class Notice:
 
 
 def notice_for(state: State, place: str | None) -> Notice:
-    """A page's notice. `place` is the first part of its path, or None if the page is missing."""
+    """A page's notice. `place` is its path in the site, or None if the page is missing."""
     built, version = place is not None, state.version
-    if place in state.unwatched:
+    if state.ahead and place in state.ahead.pages:
+        version = state.ahead.version
+        if state.ahead.is_current():
+            return Notice(version)
+    if place and place.partition("/")[0] in state.unwatched:
         advice = "Its numbers are from an earlier build, and no edit will renew them."
         return Notice(version, "unwatched", True, _line("This study is not watched.", advice))
     if state.step:

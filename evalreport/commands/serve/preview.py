@@ -6,6 +6,7 @@ import mimetypes
 import os
 import re
 import socketserver
+import time
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -18,6 +19,9 @@ from evalreport.core.errors import InputError, Problem
 # Any other Host header is rejected, to prevent DNS rebinding.
 _HOST = re.compile(r"(localhost|127\.0\.0\.1)(:\d+)?", re.IGNORECASE)
 _NOTICE = "/.notice"
+# A page asks for its notice five times a second, and once a second from a hidden tab.
+_SECONDS_OPEN = 3.0
+_MOST_OPEN = 3
 _BLANK = (
     '<!doctype html><html lang="en"><meta charset="utf-8"><title>evalreport</title>'
     '<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">'
@@ -36,6 +40,7 @@ class Preview(socketserver.ThreadingTCPServer):
 
     def __init__(self, root: Path, port: int) -> None:
         self.root, self.state = root, State(BuildStep("Starting"))
+        self._asked: dict[str, float] = {}
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
@@ -45,6 +50,29 @@ class Preview(socketserver.ThreadingTCPServer):
     @property
     def url(self) -> str:
         return f"http://127.0.0.1:{self.server_address[1]}/"
+
+    def open_pages(self) -> list[str]:
+        """The paths of the pages that have just asked for their notice, the latest first.
+
+        The latest always counts, since a tab that has long been hidden asks only once a minute.
+        """
+        asked, since = self._asked.copy(), time.monotonic() - _SECONDS_OPEN
+        latest = sorted(asked, key=asked.__getitem__, reverse=True)[:_MOST_OPEN]
+        return latest[:1] + [path for path in latest[1:] if asked[path] > since]
+
+    def note_open(self, path: str) -> str | None:
+        """Notes that the page at a URL path is open, and returns its path in the site."""
+        with contextlib.suppress(OSError, ValueError):
+            file = self.find(path)
+            place = self.place_of(file / "index.html" if file.is_dir() else file)
+            if file.exists():
+                self._asked[place] = time.monotonic()
+            return place
+        return None
+
+    def place_of(self, file: Path) -> str:
+        """The path in the site of a file that `find` gave."""
+        return file.relative_to(os.path.realpath(self.root)).as_posix()
 
     def find(self, path: str) -> Path:
         """The file for a URL path. Raises `FileNotFoundError` if hidden or outside the site."""
@@ -74,7 +102,8 @@ class _Handler(BaseHTTPRequestHandler):
         if not _HOST.fullmatch(self.headers.get("Host", "")):
             return self.send_error(HTTPStatus.FORBIDDEN, explain=f"Open {self.server.url}")
         if path == _NOTICE:
-            place = parse_qs(query).get("place", [None])[0]
+            asking = parse_qs(query).get("place")
+            place = self.server.note_open(asking[0]) if asking else None
             return self._send(HTTPStatus.OK, "application/json", notice_for(state, place).to_json())
         try:
             file = self.server.find(path + "index.html" * path.endswith("/"))
@@ -85,10 +114,12 @@ class _Handler(BaseHTTPRequestHandler):
         except (OSError, ValueError):
             return self._missing(state)
         kind = "text/plain" if file.suffix == ".md" else mimetypes.guess_type(file.name)[0]
-        place = file.relative_to(os.path.realpath(self.server.root)).parts[0]
+        place = self.server.place_of(file)
         # A download, such as of report.html, has no destination and must be the file itself.
         destination = self.headers.get("Sec-Fetch-Dest")
         if kind == "text/html" and destination != "empty":
+            if state.ahead and place in state.ahead.pages:
+                body = state.ahead.pages[place].encode()
             return self._page(HTTPStatus.OK, body, state, place)
         is_text = file.suffix in (".md", ".json")
         if is_text and destination == "document" and notice_for(state, place).old:

@@ -17,7 +17,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from evalreport.commands.serve.events import WRITING, BuildStep, Hear, Outcome, Say, read_events
+from evalreport.commands.serve.events import (
+    WRITING,
+    BuildStep,
+    Hear,
+    Outcome,
+    Say,
+    open_pages_file,
+    read_events,
+)
 
 # Without -P, a file in the working folder could shadow a library.
 COMMAND = (sys.executable, "-P", "-m", "evalreport", "build", "--served")
@@ -94,9 +102,9 @@ class Processes:
     def prepare(self) -> None:
         self._standby = self._standby or Child(self.arguments, self.say)
 
-    def start(self, hear: Hear) -> "BuildProcess":
+    def start(self, hear: Hear, open_pages: Sequence[str] = ()) -> "BuildProcess":
         standby, self._standby = self._standby, None
-        return BuildProcess(self.arguments, self.say, hear, standby)
+        return BuildProcess(self.arguments, self.say, hear, standby, open_pages)
 
     def close(self) -> None:
         if self._standby:
@@ -108,7 +116,12 @@ class BuildProcess:
     """One running build. Falls back to a new process if the `standby` is dead or outdated."""
 
     def __init__(
-        self, arguments: Sequence[str], say: Say, hear: Hear, standby: Child | None = None
+        self,
+        arguments: Sequence[str],
+        say: Say,
+        hear: Hear,
+        standby: Child | None = None,
+        open_pages: Sequence[str] = (),
     ) -> None:
         self.ended, self.outcome = threading.Event(), Outcome(published=False)
         self._say, self._hear = say, hear
@@ -119,6 +132,7 @@ class BuildProcess:
             folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
             file = Path(folder, "events")
             self._events = stack.enter_context(open(file, "w+b", buffering=0))
+            open_pages_file(file).write_text(json.dumps(open_pages), encoding="ascii")
             self._arguments = [f"--events={file}", *arguments]
             if standby:
                 standby.begin(file)
@@ -175,6 +189,7 @@ class BuildProcess:
             for event in read_events(self._events):
                 if isinstance(event, Outcome):
                     self.outcome, self._has_outcome = event, True
-                else:
+                    continue
+                if isinstance(event, BuildStep):
                     self._step = event
-                    self._hear(event)
+                self._hear(event)

@@ -19,7 +19,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from evalreport.core.limits import memory_limit
-from evalreport.execution.cores import warm_up_fits
+from evalreport.execution.cores import thread_pools, warm_up_fits
 from evalreport.execution.pool import Pool
 from evalreport.execution.process import WarmUp
 from evalreport.inputs.inputs import Inputs, import_libraries
@@ -31,10 +31,12 @@ from evalreport.study.schema.tables import TomlTable
 from evalreport.usercode.code import SKLEARN_MODULES, Code
 from evalreport.usercode.places import is_system
 from evalreport.usercode.trace import Trace
-from evalreport.usercode.versions import FIT_CODE, RESULTS_CODE
+from evalreport.usercode.versions import FIT_CODE, PAGES_CODE, RESULTS_CODE, own_hash
 
 _MODULES = ("pandas", "scipy.stats", *SKLEARN_MODULES, "evalreport.compiler.setup")
-_PACKAGES = ("analysis", "data", "learners", "tasks", "topics")
+# A build imports these only as it needs them.
+_LATE = ("filelock", "platformdirs", "yaml", "evalreport.compiler.measure")
+_PACKAGES = ("analysis", "data", "learners", "stats", "tasks", "topics")
 # Only these are preloaded: users' code may configure others before import, as with Keras.
 _LIBRARIES = ("catboost", "imblearn", "lightgbm", "xgboost")
 
@@ -124,12 +126,16 @@ def warm_ups(paths: Sequence[Path], pool: Pool, trace: Trace) -> Iterator[WarmUp
     yield from (partial(_hash_code, study) for study in studies)
     if not memory_limit():
         yield partial(pool.head_start, warm_up_drawing)
-        yield warm_up_drawing
+        yield partial(pool.relieve, warm_up_drawing) if len(pool.local) > 1 else warm_up_drawing
     yield from (partial(import_module, module) for module in _MODULES)
     yield warm_up_fits
     yield partial(pool.head_start, warm_up_fits)
     yield from (partial(_import_whole, f"evalreport.{package}") for package in _PACKAGES)
     yield from (partial(_build_schemas, base) for base in (Record, TomlTable))
+    yield from (partial(import_module, module) for module in _LATE)
+    yield _fit_something
+    yield partial(pool.head_start, _fit_something)
+    yield partial(own_hash, *PAGES_CODE)
     templates = our_environment()
     yield from (partial(templates.get_template, name) for name in templates.list_templates())
     used = {library for study in studies for library in study.imports.libraries}
@@ -137,12 +143,21 @@ def warm_ups(paths: Sequence[Path], pool: Pool, trace: Trace) -> Iterator[WarmUp
     yield lambda: trace.add(import_libraries(libraries))
     if any(study.modules - {"sklearn"} for study in studies):
         yield partial(_start_workers, pool, libraries)
+    yield thread_pools
     yield gc.freeze
 
 
 def _hash_code(study: Inputs) -> None:
     for parts in (FIT_CODE, RESULTS_CODE):
         Inputs(study.code, study.modules).key(*parts)
+
+
+def _fit_something() -> None:
+    """Fits a trifle on a data frame, since scikit-learn sets much up at its first fit."""
+    from pandas import DataFrame
+    from sklearn.preprocessing import StandardScaler
+
+    StandardScaler().fit_transform(DataFrame({"x": [0.0, 1.0]}))
 
 
 def _import_whole(package: str) -> None:

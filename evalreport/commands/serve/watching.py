@@ -164,7 +164,7 @@ def _pause(watched: Snapshot, until: Sequence[threading.Event]) -> None:
             changes = watchfiles.watch(
                 *folders,
                 debounce=200,
-                step=15,
+                step=5,
                 stop_event=_AnyOf(until),
                 rust_timeout=500,
                 yield_on_timeout=True,

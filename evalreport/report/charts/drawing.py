@@ -6,12 +6,13 @@ from functools import singledispatch
 from typing import Any
 
 from evalreport.report.charts import bins, heatmap, ranks, rows, xy
-from evalreport.report.charts.kinds import INK, Chart
-from evalreport.report.charts.layouts import scatter_chart
+from evalreport.report.charts.kinds import INK, Chart, IntervalChart, IntervalRow
+from evalreport.report.charts.layouts import curve_chart, scatter_chart
 from evalreport.report.charts.svg import compact
 from evalreport.report.charts.vega import CONFIG, Spec
-from evalreport.report.charts.xy import Point
+from evalreport.report.charts.xy import Line, Point
 from evalreport.report.text import printable
+from evalreport.results.geometry import Curve
 
 VEGA_LITE = "6.4"
 _SCHEMA = f"https://vega.github.io/schema/vega-lite/v{VEGA_LITE}.json"
@@ -85,5 +86,16 @@ def draw_chart(chart: Chart) -> Drawing:
 
 
 def warm_up_drawing() -> None:
-    """Draws a small chart, since the first in a process takes twenty times as long as the rest."""
-    draw_chart(scatter_chart([Point(0, 0, INK, "")], "", ""))
+    """Draws some usual charts, so that the next are quick.
+
+    The first in a process takes twenty times as long as the rest, and the next few twice as long.
+    """
+    points = [Point(at, at / 4, INK, "tip", low=0, high=1) for at in range(1, 4)]
+    line = Line(Curve(x=[0, 1], y=[0, 1]), INK, "series", "tip")
+    row = IntervalRow("name", 0.5, "0.5", "tip", INK, low=0, high=1)
+    for chart in 2 * [
+        IntervalChart([row, row], "x", reference=0),
+        scatter_chart(points, "x", "y", joined=True),
+        curve_chart([line], "x", "y", [(0, 0), (1, 1)], points[:1]),
+    ]:
+        draw_chart(chart)

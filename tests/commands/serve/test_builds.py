@@ -12,11 +12,22 @@ import pytest
 
 from evalreport.analysis.authored import locate
 from evalreport.commands.serve import process
-from evalreport.commands.serve.events import WRITING, BuildStep, Outcome, Relay, read_events
+from evalreport.commands.serve.events import (
+    WRITING,
+    BuildStep,
+    EarlyPage,
+    Outcome,
+    Relay,
+    open_pages_file,
+    read_events,
+)
 from evalreport.commands.serve.loop import ServedSite
 from evalreport.commands.serve.process import BuildProcess, Processes
+from evalreport.compiler.build import build as build_site
 from evalreport.compiler.progress import Progress
+from evalreport.compiler.render import Renderer
 from evalreport.site.writing import write_site
+from tests.report.drawers import undrawn
 from tests.users import become
 
 PRELUDE = """
@@ -157,6 +168,35 @@ learning_curve = false
 [models.bayes]
 estimator = "sklearn.naive_bayes.GaussianNB"
 """
+
+
+def test_a_build_sends_the_open_page_before_it_writes_the_site(project, monkeypatch):
+    monkeypatch.setattr(Renderer, "_draw_anew", lambda _, charts: undrawn(charts).items())
+    monkeypatch.setattr(Renderer, "assets", lambda _: {})
+    study, file = project.write("s.toml", STUDY), project.folder / "events"
+    open_pages_file(file).write_text('["index.html", "s/iris/gone.html", "s/iris/bayes.html"]')
+    relay = Relay(Progress(), file)
+    build_site(study, project.folder / "site", jobs=1, cache=None, progress=relay)
+    relay.end([], published=True)
+    *_, drawing, page, writing, outcome = read_events(io.BytesIO(file.read_bytes()))
+    assert (drawing, writing) == (BuildStep("Drawing the pages"), WRITING)
+    assert (page.path, page.reads) == ("s/iris/bayes.html", outcome.reads)
+    written = (project.folder / "site" / page.path).read_text(encoding="utf-8")
+    # The file has its stamp too.
+    assert written.startswith(page.text)
+    assert "</html>" in page.text
+
+
+@pytest.mark.system
+def test_a_build_is_told_the_open_pages_and_its_page_is_heard(monkeypatch):
+    script = (
+        "(path,) = json.load(open(sys.argv[1].removeprefix('--events=') + '.open'))\n"
+        "tell('page', path, 'Text', [])"
+    )
+    monkeypatch.setattr(process, "COMMAND", (sys.executable, "-c", PRELUDE + script))
+    heard = []
+    assert Processes([], print).start(heard.append, ["s/猫.html"]).ended.wait(30)
+    assert heard == [EarlyPage("s/猫.html", "Text")]
 
 
 def test_only_studies_that_were_built_from_the_watched_paths_are_dropped(project, monkeypatch):

@@ -17,7 +17,7 @@ import pytest
 from evalreport import InputError
 from evalreport.cli.serve import _flags
 from evalreport.commands.serve.events import WRITING, BuildStep, Outcome, read_events
-from evalreport.commands.serve.notice import State
+from evalreport.commands.serve.notice import Ahead, State
 from evalreport.commands.serve.preview import Preview
 from evalreport.commands.serve.process import BuildProcess
 from evalreport.commands.serve.watching import Watcher
@@ -70,6 +70,26 @@ def test_a_download_is_the_file_itself_even_while_it_is_old(preview, project):
     for path in ("/card.md", "/index.html"):
         assert get(preview.url, path, **{"Sec-Fetch-Dest": "empty"}) == (200, PAGE)
     assert get(preview.url, "/card.md") == (200, PAGE)
+
+
+@pytest.mark.system
+def test_a_page_is_open_while_it_asks_for_its_notice(preview, monkeypatch):
+    for place in ("index.html", "", "missing.html", "../private.txt", "a%00b", "%E7%8C%AB"):
+        assert get(preview.url, f"/.notice?place={place}")[0] == 200
+    assert preview.open_pages() == ["猫/index.html", "index.html"]
+    monkeypatch.setattr("evalreport.commands.serve.preview._SECONDS_OPEN", 0)
+    assert preview.open_pages() == ["猫/index.html"]
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("current", [True, False])
+def test_a_page_sent_ahead_is_served_in_place_of_its_file(preview, current):
+    ahead = Ahead({"index.html": "<body>Ahead</body>"}, "next", lambda: current)
+    preview.state = State(BuildStep("Drawing the pages"), version="last", ahead=ahead)
+    assert get(preview.url)[1].startswith("<body>Ahead")
+    assert (notice(preview.url)["version"], notice(preview.url)["old"]) == ("next", not current)
+    assert 'data-old="true" data-version="last"' in get(preview.url, "/%E7%8C%AB/")[1]
+    assert get(preview.url, **{"Sec-Fetch-Dest": "empty"}) == (200, PAGE)
 
 
 @pytest.mark.system
