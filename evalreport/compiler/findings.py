@@ -37,7 +37,7 @@ def model_findings(
         if name != BASELINE and model.status == "ok":
             evaluated = Evaluated(name, experiment, dataset, runs[name])
             of_model, passed = model_check.run(evaluated, experiment.dataset.task, name)
-            findings += of_model
+            findings += [finding for finding in of_model if finding not in findings]
             without_finding |= {
                 c.code: c for c in passed if c.reason or c.code not in without_finding
             }

@@ -114,12 +114,12 @@ class Condition:
         )
 
     def observe(
-        self, value: float, interval: Interval | None, confidence: float, method: str
+        self, value: float, interval: Interval | None, confidence: float, kind: str = ""
     ) -> tuple[float | None, str]:
         """Returns the number to compare with `bound`, and a sentence that reports the score.
 
-        The number is `value` or, if `on_interval`, the interval's worse limit. `method` is the
-        title of the method that made the interval.
+        The number is `value` or, if `on_interval`, the interval's worse limit. `kind` says in
+        plain words what is special about the interval.
         """
         observed: float | None = value
         if self.on_interval:
@@ -137,7 +137,8 @@ class Condition:
             return None, f"{text} The gate needs an interval."
         if self.on_interval:
             end = "lower" if self.sign > 0 else "upper"
-            text += f" The {end} end of the {confidence * 100:g}% interval decides ({method})."
+            text += f" The {end} end of the {confidence * 100:g}% interval decides"
+            text += f" ({kind})." if kind else "."
             if self.holds(value) and not self.holds(observed):
                 text += " The estimate would pass, but these data do not show it."
         return observed, text
@@ -183,7 +184,8 @@ def _observe(
         interval, lack = _interval(method, model, rival, condition.spec.margin), ""
     except NotEstimable as reason:
         interval, lack = None, str(reason)
-    observed, text = condition.observe(value, interval, model.design.confidence, method.info.title)
+    kind = "approximate" if method.info.approximate else ""
+    observed, text = condition.observe(value, interval, model.design.confidence, kind)
     text = f"{'It has' if rival is None else 'The difference is'} {text}"
     return observed, f"{text} {lack}" if observed is None else text
 

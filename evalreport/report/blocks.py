@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
-from evalreport.results.base import Params
 from evalreport.results.models import Step
 
 Medium = Literal["html", "markdown"]
@@ -85,14 +84,9 @@ class Preformatted(Block):
 
 
 @dataclass(frozen=True)
-class Parameters(Block):
-    params: Params
-
-
-@dataclass(frozen=True)
 class Fact(Block):
     name: Text
-    content: Text | Authored | Parameters | None
+    content: Text | Authored | None
 
 
 @dataclass(frozen=True)
@@ -121,7 +115,7 @@ class Callouts(Block):
 
 @dataclass(frozen=True)
 class FlowStep:
-    """A pipeline's step. `tuned` has each searched parameter's recommended value, if any."""
+    """A pipeline's step. `tuned` has each searched parameter's value in the refit, if any."""
 
     step: Step
     kind: str

@@ -1,6 +1,5 @@
 """Numbers as pages write them: intervals, shared decimals, ranks, p-values and times."""
 
-from evalreport.results.places import shared_places as shared_places
 from evalreport.results.rounding import number, p_value, rounded
 
 

@@ -24,7 +24,7 @@ INTERVAL_SCOPE = Hook[[DatasetView], Sentences]("section")
 # Blocks under the scores on a cohort, for every model and for one.
 COHORT_OF_DATASET = Hook[[DatasetView, TestSetView], Blocks]("section")
 COHORT_OF_MODEL = Hook[[DatasetView, str, TestSetView], Blocks]("section")
-# Each parameter that was tuned, with its recommended value as text, or None if there was no search.
+# Each parameter that was tuned, with its refitted value as text, or None if there was no search.
 TUNED_PARAMETERS = Hook[[ModelResult], Mapping[str, str] | None]("section")
 # Whether any model's grade on an item combines several samples or runs.
 GRADED_REPEATEDLY = Hook[[DatasetView], bool]("section")

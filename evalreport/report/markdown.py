@@ -65,15 +65,12 @@ def _render(block: blocks.Block) -> str:
             return gfm.authored(source or "")
         case blocks.Preformatted(source, language):
             return gfm.fenced(source or "", language)
-        case blocks.Parameters(params):
-            return gfm.code(parameters(params))
         case blocks.Fact(name, value) | blocks.Callout(name, value):
             if isinstance(value, blocks.Authored):
                 # Authored text can have several paragraphs, so it gets a heading.
                 body = _render(value)
                 return body and f"### {_text(name)}\n\n{body}"
-            shown = _render(value) if isinstance(value, blocks.Parameters) else _text(value or "")
-            return f"- **{_text(name)}:** {shown}"
+            return f"- **{_text(name)}:** {_text(value or '')}"
         case blocks.Details(summary, content):
             body = render_blocks(content)
             return body and gfm.fold(summary, body, open=block.open)

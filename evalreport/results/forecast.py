@@ -3,7 +3,6 @@
 from typing import Literal
 
 from evalreport.results.base import Number, Record
-from evalreport.results.rounding import MOST_PLACES, number
 from evalreport.results.scores import Comparison, Score
 from evalreport.results.wording import count
 
@@ -118,11 +117,6 @@ class Forecast(Record):
         if same_time and self.reach <= self.period:
             return same_time
         return f"the last known {self.season or self.steps(self.period)}"
-
-
-def places_apart(a: float | None, b: float | None, least: int) -> int:
-    """The fewest decimals, from `least`, at which two errors that differ print differently."""
-    return next((n for n in range(least, MOST_PLACES) if number(a, n) != number(b, n)), least)
 
 
 def steps_ahead(lead: int, unit: str | None = None) -> str:

@@ -58,8 +58,7 @@ def column_places(dataset: DatasetResult, metric: str, cohort: str = "") -> int:
         for pair in [*pairs, *([] if cohort else dataset.undeclared)]
         if pair.metric == metric and pair.verdict in ("better", "worse")
     ]
-    apart = (places_apart(a, b, places) for a, b in decided if a is not None and b is not None)
-    return max(apart, default=places)
+    return max((places_apart(a, b, places) for a, b in decided), default=places)
 
 
 def primary_places(dataset: DatasetResult, model: str, cohort: str = "") -> int:

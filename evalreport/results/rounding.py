@@ -46,11 +46,13 @@ def own_places(value: float | None, low: float | None, high: float | None, share
     differs = dwarfed(value, low, high, shared) or (value and alone < shared - _SLACK)
     places = alone if differs else shared
     # An interval that is rounded to a point would pass for certainty.
-    return places if low is None or high is None else places_apart(low, high, places)
+    return places_apart(low, high, places)
 
 
-def places_apart(a: float, b: float, places: int) -> int:
+def places_apart(a: float | None, b: float | None, places: int) -> int:
     """The fewest decimals, from `places` on, at which two numbers that differ print differently."""
+    if a is None or b is None:
+        return places
     candidates = range(places, MOST_PLACES + 1)
     return next((n for n in candidates if round(a, n) != round(b, n)), places)
 

@@ -81,8 +81,13 @@ DATASET: list[DatasetSection] = _with_topics(
         DatasetSection(
             "curves", "ROC curves", curves.of_dataset, question="How well do they rank rows?"
         ),
-        DatasetSection("variation", "Stability and cost", variation.of_dataset),
-        DatasetSection("data", "Data", data.of_dataset),
+        DatasetSection(
+            "variation",
+            "Stability and speed",
+            variation.of_dataset,
+            question="How steady, and how fast?",
+        ),
+        DatasetSection("data", "Data", data.of_dataset, question="Which rows were used?"),
         DatasetSection("method", "Method", method.of_dataset, question="How was it tested?"),
     ],
     DatasetSection,
@@ -119,12 +124,12 @@ CARD: list[CardSection] = _with_topics(
             question="Does it work elsewhere?",
             glance=cohorts.external_glance,
         ),
-        CardSection("mistakes", "Where it goes wrong", mistakes.of_model),
+        CardSection("mistakes", "Mistakes", mistakes.of_model, question="Where does it go wrong?"),
         CardSection(
             "curves", "ROC curves", curves.of_model, question="How well does it rank rows?"
         ),
         CardSection("pipeline", "Pipeline", pipeline.of_model, question="How is it built?"),
-        CardSection("data", "Data", data.of_model),
+        CardSection("data", "Data", data.of_model, question="Which rows were used?"),
         CardSection("method", "Method", method.of_model, question="How was it tested?"),
     ],
     CardSection,

@@ -60,11 +60,6 @@ def quantile(confidence: float, df: float = math.inf) -> float:
     return float(special.ndtri(level) if math.isinf(df) else special.stdtrit(df, level))
 
 
-def widening(confidence: float, looks: int) -> float:
-    """The factor by which Bonferroni's correction for `looks` tests widens a normal interval."""
-    return quantile(1 - (1 - confidence) / looks) / quantile(confidence)
-
-
 def p_value(estimate: float, variance: Variance) -> float:
     """The two-sided p-value against a true 0. It is significant just where `student` excludes 0."""
     t = -abs(estimate) / variance.error(-estimate)

@@ -6,7 +6,8 @@ import pytest
 
 from evalreport.report.charts.kinds import IntervalChart, IntervalRow
 from evalreport.report.figures import Cell, Table
-from evalreport.report.formats import duration, p_text, shared_places, span
+from evalreport.report.formats import duration, p_text, span
+from evalreport.results.places import shared_places
 from evalreport.results.rounding import number, with_interval
 from evalreport.results.scores import Score
 from evalreport.results.wording import percent

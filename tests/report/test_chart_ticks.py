@@ -72,12 +72,12 @@ def test_an_interval_keeps_the_axis_of_a_constant_score():
 
 
 @QUICK
-@given(sizes(-6, 4), sizes(0, 6) | st.floats(1, 2), st.sampled_from(["log", "seconds"]))
-@example(0.0021, 2.3, "seconds")
-@example(1, 1, "log")
-@example(1e-12, 1e24, "log")
-def test_a_logarithmic_axis_has_three_labels_or_more(low, ratio, scale):
-    svg = scattered([low, low * ratio], [0, 1], scale)
+@given(sizes(-6, 4), sizes(0, 6) | st.floats(1, 2))
+@example(0.0021, 2.3)
+@example(1, 1)
+@example(1e-12, 1e24)
+def test_a_logarithmic_axis_has_three_labels_or_more(low, ratio):
+    svg = scattered([low, low * ratio], [0, 1], "log")
     values = [*map(value_of, ticks_of(svg, "x"))]
     assert len(set(values)) == len(values) >= 3
     assert all(0 <= x <= 360 for x, _ in dots(svg))

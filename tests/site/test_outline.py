@@ -5,7 +5,7 @@ import pytest
 
 from evalreport.report import blocks
 from evalreport.report.blocks import Block, Bullets, Details, Grid, Only, Paragraph
-from evalreport.report.charts.kinds import DATA, BarChart, Item
+from evalreport.report.charts.kinds import DATA, DotChart, IntervalRow
 from evalreport.report.figures import Figure, Table
 from evalreport.report.section import Section
 from evalreport.report.view import DatasetView
@@ -18,7 +18,8 @@ from tests.report.filled import words
 from tests.site.test_markdown import READER, shown
 
 TABLE = Table(["Site", "Rows"], [["Zurich", "123"]])
-FIGURE = Figure("Sites", "Rows by site.", BarChart([Item("Zurich", 9, "9", "A tip", DATA)]), TABLE)
+CHART = DotChart([IntervalRow("Zurich", 9, "9", "A tip", DATA)], "Rows")
+FIGURE = Figure("Sites", "Rows by site.", CHART, TABLE)
 
 
 def register(monkeypatch, registry, function):
@@ -98,7 +99,7 @@ def test_every_kind_of_block_renders_in_both_media_and_keeps_text_as_text(monkey
     fact, callout = blocks.Fact("A", text), blocks.Callout("A", text, "note")
     samples = [
         *(Paragraph(pieces), blocks.Subheading(text), Bullets([text]), blocks.Preformatted(text)),
-        *(blocks.Authored(f"`{text}`"), blocks.Parameters({"a": text}), Table([text], [])),
+        *(blocks.Authored(f"`{text}`"), Table([text], [])),
         *(fact, blocks.Facts([fact]), callout, blocks.Callouts([callout])),
         *(Grid([fact]), blocks.Box("half", [fact]), Details(text, [TABLE])),
         blocks.Flow([blocks.FlowStep(step, "Estimator", "", {})], 1, across=True),

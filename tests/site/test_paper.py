@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from evalreport.report import tex
 from evalreport.report.blocks import Container, Details, Grid, Paragraph, Subheading
 from evalreport.report.charts.drawing import draw_chart
-from evalreport.report.charts.kinds import BarChart, Item
+from evalreport.report.charts.kinds import DotChart, IntervalRow
 from evalreport.report.figures import (
     Cell,
     Figure,
@@ -174,7 +174,7 @@ def test_footnotes_are_numbered_row_by_row_and_each_once():
 
 
 def test_a_figure_holds_its_title_and_legend_in_print_colours():
-    chart = BarChart([Item("var(--m1)", 3, "3", "tip", "var(--m0)")])
+    chart = DotChart([IntervalRow("var(--m1)", 3, "3", "tip", "var(--m0)")], "Rows")
     keys = [Key("<b> & co", "var(--m2)", "dashed"), Key("long " * 30, "var(--baseline)", "ring")]
     figure = Figure("Title", "A caption.", chart, Table([], []), keys)
     svg = figures.standalone(exhibit(figure.table, figure), draw_chart(chart).svg)

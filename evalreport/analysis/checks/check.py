@@ -37,6 +37,12 @@ class Remark(NamedTuple):
     columns: Sequence[str] = ()
     named: Sequence[str] = ()
     voids: Mapping[str, str] = {}
+    # Whether a model's check says it of every model alike, so that it is the dataset's finding.
+    of_all: bool = False
+
+    def finding(self, code: str, model: str | None) -> Finding:
+        fields = self._asdict()
+        return Finding(code=code, model=None if fields.pop("of_all") else model, **fields)
 
 
 # What a check returns: its remarks, an empty list if it passes, or None if it does not apply.
@@ -102,7 +108,7 @@ class Checks(Generic[_Checked]):
             else:
                 if not self._may_void and any(remark.voids for remark in remarks or ()):
                     raise ValueError(f'"{code}" voids a score, which only a data check may do.')
-                findings += [Finding(code=code, model=model, **r._asdict()) for r in remarks or ()]
+                findings += [remark.finding(code, model) for remark in remarks or ()]
                 quiet += [Check(code=code)] if remarks == [] else []
         return findings, quiet
 

@@ -10,25 +10,22 @@ from evalreport.report.charts.vega import Spec, Ticks, around, axis
 from evalreport.report.text import distinct
 from evalreport.results.rounding import decimals
 
-Scale = Literal["linear", "from zero", "count", "log", "seconds", "stretched", "steps"]
+Scale = Literal["linear", "from zero", "count", "log", "stretched", "steps"]
 
 _STRETCHED_TICKS = (0, 0.01, 0.1, 0.5, 0.9, 0.99, 1)
 _NEAR_AN_END = (0, 0.0001, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4)
 _ZOOMED_TICKS = (*_NEAR_AN_END, 0.5, *(1 - tick for tick in reversed(_NEAR_AN_END)))
 _PLAIN = "format(datum.value, ',~r')"
-_SECONDS = f"datum.value < 1 ? format(datum.value * 1000, '~g') + ' ms' : {_PLAIN} + ' s'"
 FEWEST_LOG_TICKS, _MOST_LOG_TICKS = 3, 6
 # Values that differ by less than this share of their size differ only by rounding.
 _NOISE = 1e-9
-# A clock can read 0, which a logarithmic axis cannot show.
-_LEAST_SECONDS = 1e-6
 
 
 @dataclass(frozen=True)
 class Axis:
     """A chart's axis. With no `ends`, it fits the values, with `padding` pixels to spare.
 
-    The scale `seconds` is logarithmic. `stretched` runs from 0 to 1 and expands both ends. `steps`
+    The scale `stretched` runs from 0 to 1 and expands both ends. `steps`
     is ordinal: the values 0, 1, 2 and so on, labelled by `steps`.
     """
 
@@ -43,13 +40,11 @@ class Axis:
 
     @property
     def is_logarithmic(self) -> bool:
-        return self.scale in ("log", "seconds")
+        return self.scale == "log"
 
     def place(self, value: float) -> float:
         """Transforms a data value to the coordinate that Vega plots."""
-        if self.scale == "stretched":
-            return _stretch(value)
-        return max(value, _LEAST_SECONDS) if self.scale == "seconds" else value
+        return _stretch(value) if self.scale == "stretched" else value
 
     def extent(self, values: Sequence[float]) -> Sequence[float]:
         """The limits of an axis that is fitted to `values`."""
@@ -85,11 +80,10 @@ class Axis:
                 scale = {"zero": True}
             case "count":
                 options |= {"ticks": max(1, min(5, int(max(values) - min(values)))), "format": ",d"}
-            case "log" | "seconds":
+            case "log":
                 ends, ticks = _log_range(values)
                 scale = {"type": "log", "domain": ends, "nice": False}
-                label = _SECONDS if self.scale == "seconds" else log_labels(ticks)
-                options |= {"ticks": 20, "values": ticks, "labelExpr": label}
+                options |= {"ticks": 20, "values": ticks, "labelExpr": log_labels(ticks)}
             case "stretched":
                 ticks = [*map(_stretch, _STRETCHED_TICKS)]
                 labels = json.dumps([f"{tick:g}" for tick in _STRETCHED_TICKS])

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from evalreport.report.charts import kinds
-from evalreport.report.charts.axes import FEWEST_LOG_TICKS, legible, log_labels, round_numbers
+from evalreport.report.charts.axes import FEWEST_LOG_TICKS, log_labels, round_numbers
 from evalreport.report.charts.kinds import INK, PAPER
 from evalreport.report.charts.vega import (
     TIP,
@@ -72,8 +72,7 @@ def histogram(chart: kinds.HistogramChart) -> Spec:
     edges = chart.bins.edges
     bins = zip(pairwise(edges), chart.bins.counts, chart.tips, strict=True)
     data = [{"x": x, "end": end, "y": rows, "tip": text} for (x, end), rows, text in bins if rows]
-    steps: dict[str, Any] = {"tickMinStep": 1, "format": ",d"} if chart.whole else {}
-    along = _binned(chart.x_title, "x", edges, chart.bins.knee, 0, grid=False, **steps)
+    along = _binned(chart.x_title, "x", edges, chart.bins.knee, 0, grid=False)
     x = quantitative("x", **along)
     y = quantitative("y", axis=axis(chart.y_title, "y", tickMinStep=1))
     columns = mark("rect", color=chart.colour, stroke=PAPER, strokeWidth=0.6)
@@ -81,7 +80,7 @@ def histogram(chart: kinds.HistogramChart) -> Spec:
     if chart.reference is not None and edges[0] <= chart.reference <= edges[-1]:
         rule = mark("rule", color=INK, strokeDash=[4, 3])
         layers.append(layer([{"x": chart.reference}], rule, x=x))
-    return legible(fitted(layers))
+    return fitted(layers)
 
 
 def density(chart: kinds.DensityChart) -> Spec:
@@ -101,4 +100,4 @@ def density(chart: kinds.DensityChart) -> Spec:
     )
     corners = [{"x": a, "y": b} for a, b in chart.guide]
     guide = mark("line", color=INK, strokeWidth=1, strokeDash=[4, 3])
-    return legible(fitted([boxes, layer(corners, guide, x=x, y=y)], 320))
+    return fitted([boxes, layer(corners, guide, x=x, y=y)], 320)

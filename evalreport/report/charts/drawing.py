@@ -6,6 +6,7 @@ from functools import singledispatch
 from typing import Any
 
 from evalreport.report.charts import bins, heatmap, ranks, rows, xy
+from evalreport.report.charts.axes import legible
 from evalreport.report.charts.kinds import INK, Chart, IntervalChart, IntervalRow
 from evalreport.report.charts.layouts import curve_chart, scatter_chart
 from evalreport.report.charts.svg import compact
@@ -26,8 +27,6 @@ def _plot(chart: Chart) -> Spec:
 # Each function's annotation says which kind of chart it takes.
 _plot.register(rows.intervals)
 _plot.register(rows.dots)
-_plot.register(rows.bars)
-_plot.register(rows.strips)
 _plot.register(ranks.critical_difference)
 _plot.register(bins.histogram)
 _plot.register(bins.density)
@@ -56,7 +55,7 @@ class Drawing:
 
 def specification(chart: Chart) -> Spec:
     """The chart in Vega-Lite."""
-    return {"$schema": _SCHEMA, "config": CONFIG, **_plot(_printable(chart))}
+    return {"$schema": _SCHEMA, "config": CONFIG, **legible(_plot(_printable(chart)))}
 
 
 def _unmeasured(layer: Spec) -> Spec:

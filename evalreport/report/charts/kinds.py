@@ -99,12 +99,6 @@ class DotChart(Chart):
     reference: float | None = None
 
 
-class BarChart(Chart):
-    """A bar from zero for each count, under its name and number."""
-
-    rows: Sequence[Item]
-
-
 class RankChart(Chart):
     """A critical-difference diagram of mean ranks, best first. A bar joins each clique's ranks."""
 
@@ -113,29 +107,12 @@ class RankChart(Chart):
     wide: bool = False
 
 
-@dataclass(frozen=True)
-class Strip:
-    """A row of `dots`, each a value and its tip, with a tick at their `mean`."""
-
-    label: str
-    colour: str
-    mean: float | None
-    dots: Sequence[tuple[float, str]]
-
-
-class StripChart(Chart):
-    rows: Sequence[Strip]
-    x_title: str
-
-
 class HistogramChart(Chart):
     bins: Histogram
     tips: Sequence[str]
     x_title: str
     colour: str
     y_title: str = "Rows"
-    # Whether x takes only whole numbers.
-    whole: bool = False
     reference: float | None = None
 
 

@@ -73,9 +73,6 @@ def scatter_chart(
     return XYChart(x, y, [*under, Rule(y=reference), intervals, Rings(points, joined)])
 
 
-FIT_TIME = Axis("Fit time (log scale)", "seconds")
-
-
 @dataclass(frozen=True)
 class Series:
     """A value, or None, at each step. With no `tips`, it is a line with no dots."""

@@ -5,7 +5,7 @@ from itertools import accumulate, repeat
 from typing import Any
 
 from evalreport.report.charts import kinds
-from evalreport.report.charts.kinds import GREY, INK, MUTED, PAPER, RULE, IntervalRow
+from evalreport.report.charts.kinds import GREY, MUTED, PAPER, RULE, IntervalRow
 from evalreport.report.charts.lettering import widest, width, wrap, wrap_names
 from evalreport.report.charts.vega import (
     BOTTOM,
@@ -25,7 +25,6 @@ from evalreport.report.charts.vega import (
     layer,
     mark,
     nominal,
-    pixels,
     quantitative,
     ranged,
     stacked,
@@ -238,62 +237,3 @@ def dots(chart: kinds.DotChart) -> Spec:
         words([text(row.text, plot + right, top) for row, top in placed], align="right"),
     ]
     return framed(layers, NARROW, height, left=left, right=right, top=2, bottom=44)
-
-
-def _labels_above(
-    labels: Sequence[str], room: float, step: float
-) -> tuple[list[Datum], list[float], float]:
-    """Lays out labels above their rows.
-
-    Returns the text data, the y of each label's last line, and the total height.
-    """
-    lines = wrap_names(labels, room)
-    names, tops, top = [], [], 0.0
-    for label in labels:
-        names += [text(line, 0, top + 9 + 14 * i) for i, line in enumerate(lines[label])]
-        tops.append(top + 14 * max(len(lines[label]) - 1, 0))
-        top = tops[-1] + step
-    return names, tops, top
-
-
-def strips(chart: kinds.StripChart) -> Spec:
-    step, stagger = (66, 5) if len(chart.rows) <= 4 else (46, 2.5)
-    names, tops, height = _labels_above([row.label for row in chart.rows], _ABOVE, step)
-    placed = [(row, top + 22 + 3 * stagger) for row, top in zip(chart.rows, tops, strict=True)]
-    # Staggered, so that ties stay visible.
-    dots = [
-        {"value": value, "tip": tooltip, "colour": row.colour, "series": row.label}
-        | {"top": top + (i * 2 % 5 - 2) * stagger}
-        for row, top in placed
-        for i, (value, tooltip) in enumerate(row.dots)
-    ]
-    means = [_tick(row.mean, row.label, top, 9) | {"colour": row.colour} for row, top in placed]
-    circles = mark("circle", size=42, opacity=0.65)
-    x = _x("value", chart.x_title, 5, grid=False, labelBound=True)
-    layers = [
-        _tracks([top for _, top in placed], NARROW - 2),
-        layer(dots, circles, x=x, y=TOP, color=COLOUR, description=TIP),
-        layer(means, mark("rule", color=INK, strokeWidth=1.5), x=x, y=TOP, y2=BOTTOM),
-        words(names, align="left"),
-    ]
-    return framed(layers, NARROW, height, left=1, right=1, bottom=44)
-
-
-def bars(chart: kinds.BarChart) -> Spec:
-    step, thickness = (36, 9) if len(chart.rows) <= 12 else (27, 6)
-    room = _ABOVE - 8 - widest(row.text for row in chart.rows)
-    names, tops, height = _labels_above([row.label for row in chart.rows], room, step)
-    placed = [(row, top + 17) for row, top in zip(chart.rows, tops, strict=True)]
-    largest = max(row.value for row in chart.rows) or 1
-    data = [
-        {**vars(row), "top": top, "bottom": top + thickness}
-        | {"right": max(NARROW * row.value / largest, 1 if row.value else 0)}
-        for row, top in placed
-    ]
-    place = {"x": pixels("right"), "x2": {"value": 0}, "y": TOP, "y2": BOTTOM}
-    layers = [
-        layer(data, mark("rect"), **place, color=COLOUR, description=TIP),
-        words(names, align="left"),
-        words([text(row.text, NARROW, top - 8) for row, top in placed], align="right", color=MUTED),
-    ]
-    return framed(layers, NARROW, height)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 from typing import dataclass_transform
 
-from evalreport.report.charts.axes import Axis, legible
+from evalreport.report.charts.axes import Axis
 from evalreport.report.charts.kinds import GREY, MUTED, PAPER, Chart, Corners, Stroke
 from evalreport.report.charts.vega import (
     COLOUR,
@@ -330,4 +330,4 @@ def plot(chart: XYChart) -> Spec:
     ticks = {"x": chart.x.zoomed_ticks, "y": chart.y.zoomed_ticks}
     shown = [spec for spec in specs if spec["data"]["values"]]
     named = {along: ticks[along] for along in ticks if ticks[along]}
-    return legible(fitted(shown, chart.height, named))
+    return fitted(shown, chart.height, named)

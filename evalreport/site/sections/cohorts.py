@@ -20,14 +20,14 @@ from evalreport.report.figures import (
     introduced,
     wide_figure,
 )
-from evalreport.report.scores import heading, score_cell, score_dot
+from evalreport.report.scores import heading, is_trained, score_cell, score_dot
 from evalreport.report.view import DatasetView, TestSetView
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import Cohort, Profile
 from evalreport.results.rounding import decimals, number, own_places, with_interval
 from evalreport.results.scores import Score
 from evalreport.results.wording import count, joined, percent
-from evalreport.site.sections.scores import all_metrics, is_trained, method_notes, model_metrics
+from evalreport.site.sections.scores import all_metrics, model_metrics, table_notes
 
 _MOST_DOTS = 24
 _MOST_IN_VIEW = 14
@@ -308,7 +308,7 @@ def _side_by_side(view: DatasetView, model: str) -> Table:
             TableColumn(s.title, [score_cell(score(s, m), s.places(m)) for m in metrics])
             for s in test_sets
         ),
-        notes=method_notes(view, {m: [score(s, m) for s in test_sets] for m in metrics}),
+        notes=table_notes(view, {m: [score(s, m) for s in test_sets] for m in metrics}, test_sets),
     )
 
 

@@ -94,7 +94,11 @@ def _key(view: DatasetView, baseline: str) -> Paragraph:
         definition(view, view.dataset.primary_metric, with_direction=True),
         f"Brackets hold a {view.level} interval, in which the true value probably lies.",
     ]
-    if baseline == BASELINE and BASELINE in view.dataset.models:
+    if baseline == BASELINE and view.dataset.naive_baseline:
+        sentences.append(
+            f"The baseline, which a model must beat, is {view.dataset.naive_baseline}."
+        )
+    elif baseline == BASELINE and BASELINE in view.dataset.models:
         predicts = view.dataset.models[BASELINE].notes[:1] or ["It ignores the features."]
         sentences.append(f"The baseline is what a model must beat. {predicts[0]}")
     elif baseline:

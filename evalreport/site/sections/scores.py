@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from evalreport.report import against
+from evalreport.report.benefit import reference
 from evalreport.report.blocks import Blocks
 from evalreport.report.figures import Cell, Fold, Table, TableColumn, folded, headed, introduced
 from evalreport.report.prose import listed
-from evalreport.report.scores import definition, heading, score_cell, train_cell
-from evalreport.report.scores import is_trained as is_trained
+from evalreport.report.scores import definition, heading, is_trained, score_cell, train_cell
 from evalreport.report.view import DatasetView, TestSetView
 from evalreport.results.rounding import number, places_apart
 from evalreport.results.scores import Score, is_tied
@@ -72,8 +72,17 @@ def _training_gap(view: DatasetView, model: str) -> str:
     )
 
 
-def method_notes(view: DatasetView, scores: Mapping[str, Sequence[Score | None]]) -> list[str]:
-    """The note on what the ranges under these scores are. The scores are given by metric."""
+def table_notes(
+    view: DatasetView,
+    scores: Mapping[str, Sequence[Score | None]],
+    test_sets: Iterable[TestSetView],
+) -> list[str]:
+    """The notes under a table of these scores, which are given by metric."""
+    return [*filter(None, [reference(view, test_sets)]), *_on_ranges(view, scores)]
+
+
+def _on_ranges(view: DatasetView, scores: Mapping[str, Sequence[Score | None]]) -> list[str]:
+    """The note on what the ranges under these scores are."""
     ranged = {
         metric: [score.method for score in column if score and score.low is not None]
         for metric, column in scores.items()
@@ -100,7 +109,7 @@ def all_metrics(view: DatasetView, test_set: TestSetView) -> Table | None:
         )
     later = len(models) - _MODELS_IN_VIEW
     fold = Fold(_MODELS_IN_VIEW, count(later, "more model")) if later > 2 else None
-    return Table.of(*columns, notes=method_notes(view, scores), fold=fold)
+    return Table.of(*columns, notes=table_notes(view, scores, [test_set]), fold=fold)
 
 
 def model_metrics(view: DatasetView, model: str, test_set: TestSetView) -> Table:
@@ -119,5 +128,5 @@ def model_metrics(view: DatasetView, model: str, test_set: TestSetView) -> Table
     if test_set.is_internal and is_trained(view, model):
         trained = [train_cell(score, places[metric]) for metric, score in scores.items()]
         columns.append(TableColumn(Cell("This model", "training rows"), trained))
-    notes = method_notes(view, {m: [score, baseline.get(m)] for m, score in scores.items()})
-    return Table.of(*columns, notes=notes)
+    shown = {metric: [score, baseline.get(metric)] for metric, score in scores.items()}
+    return Table.of(*columns, notes=table_notes(view, shown, [test_set]))

@@ -18,8 +18,8 @@ from evalreport.data.history import History
 from evalreport.data.series import SHARED
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
-from evalreport.results.forecast import places_apart, steps_ahead
-from evalreport.results.rounding import decimals, number, with_interval
+from evalreport.results.forecast import steps_ahead
+from evalreport.results.rounding import decimals, number, places_apart, with_interval
 from evalreport.results.wording import count, joined, quoted
 from evalreport.topics.forecast.measure import naive_baseline, without_history
 

@@ -11,8 +11,8 @@ from evalreport.report import verdicts
 from evalreport.report.figures import Cell, Table, TableColumn
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
-from evalreport.results.forecast import Forecast, places_apart, steps_ahead
-from evalreport.results.rounding import number
+from evalreport.results.forecast import Forecast, steps_ahead
+from evalreport.results.rounding import number, places_apart
 from evalreport.results.scores import Comparison, Score
 from evalreport.results.wording import joined
 

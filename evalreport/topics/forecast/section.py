@@ -17,10 +17,9 @@ from evalreport.results.forecast import (
     Forecast,
     ForecastErrors,
     StepErrors,
-    places_apart,
     steps_ahead,
 )
-from evalreport.results.rounding import decimals, number
+from evalreport.results.rounding import decimals, number, places_apart
 from evalreport.results.wording import count, joined, shorten
 from evalreport.topics.forecast import naive
 

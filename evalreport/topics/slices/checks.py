@@ -36,7 +36,7 @@ def weak_slice(evaluated: Evaluated) -> Remarks:
     }
     shared = _of_every_model(by_model)
     own = [weakness for weakness in weak if weakness.place not in shared]
-    remarks = [_shared_remark(evaluated, shared)] if shared else []
+    remarks = [_shared_remark(evaluated, shared)._replace(of_all=True)] if shared else []
     return [*remarks, _own_remark(evaluated, own, by_model)] if own else remarks
 
 

@@ -7,7 +7,7 @@ import pytest
 from evalreport.report.blocks import leaves
 from evalreport.report.figures import Cell, Figure
 from evalreport.report.view import dataset_views
-from evalreport.results.forecast import places_apart
+from evalreport.results.rounding import places_apart
 from evalreport.topics.forecast import naive, section
 from tests.report import factory
 from tests.topics.forecast.test_forecasts import DAY, folds, found, panel, repeated, study

@@ -94,9 +94,8 @@ def test_a_model_with_no_threshold_of_its_own_has_no_counts_in_use():
 def test_the_page_says_where_cost_is_lowest_and_what_mistakes_cost(outcomes, flagged, miss, advice):
     cost = metric("cost", false_positive=1, false_negative=miss)
     dataset = dataset_with(curves(*ranked(outcomes, flagged), cost), cost)
-    prices = f"A missed “b” costs {miss}, and a false alarm 1."
-    assert opening(dataset, None) == f"On these rows, A has its lowest cost {advice} {prices}"
-    assert opening(dataset).endswith(prices)
+    assert opening(dataset, None) == f"On these rows, A has its lowest cost {advice}"
+    assert f"a false alarm costs 1 and a miss {miss}" in cost.meaning
 
 
 def test_a_void_model_is_not_said_to_catch_anything():
@@ -176,10 +175,12 @@ def test_the_threshold_in_use_has_the_confusion_matrixs_counts(project, threshol
 def test_treating_everyone_stands_beside_net_benefit_on_an_external_set(project):
     view = built(project, "0.2", 'external.Clinic = "clinic.csv"')
     everyone = f"{(130 - 70 * 3 / 7) / 200:.{view.cohorts[0].places('benefit')}f}"
-    sentence = f"Treating everyone in Clinic has a net benefit of {everyone} at 30%"
+    clause = f"{everyone} at 30% in Clinic, and treating no one 0."
     for model in (None, "m"):
-        shown = blocks(view.dataset.model_dump(), "external", model, Paragraph)
-        assert sum(sentence in block.content for block in shown) == 1
+        tables = blocks(view.dataset.model_dump(), "external", model, Table)
+        scored = [t for t in tables if "Net benefit" in repr([t.columns, t.rows])]
+        assert scored
+        assert all(any(clause in note for note in table.notes) for table in scored)
 
 
 @pytest.mark.parametrize("void", [[], [{"code": "duplicate-rows", "reason": "saw copies"}]])

@@ -17,7 +17,7 @@ def severities(dataset):
 
 def test_a_baseline_that_is_a_model_excuses_no_weak_slice(project, case):
     dataset = project.dataset(case("weak-slice-blames-baseline"))
-    assert severities(dataset) == {"current": "warning", "new": "warning"}
+    assert severities(dataset) == {None: "warning"}
 
 
 def test_a_slice_that_is_hard_to_guess_is_a_note_unless_a_better_model_is_warned(project):
@@ -30,7 +30,7 @@ def test_a_slice_that_is_hard_to_guess_is_a_note_unless_a_better_model_is_warned
     project.write("d.csv", pd.DataFrame({"y": y, "kind": np.where(hard, "hard", "easy"), **said}))
 
     assert severities(project.dataset(STUDY)) == {"poor": "note"}
-    assert severities(project.dataset(STUDY + GOOD)) == {"good": "warning", "poor": "warning"}
+    assert severities(project.dataset(STUDY + GOOD)) == {None: "warning"}
 
 
 def messages(project, errors):

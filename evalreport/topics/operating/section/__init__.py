@@ -17,10 +17,13 @@ def of_dataset(view: DatasetView) -> Blocks:
     costed = [*costs.sweeps_of([*view.chosen, *models], view.internal)]
     if costed:
         sentences.append(costs.advice(view, costed[0], costs.metrics(view)[0]))
-        sentences += [costs.prices(view, metric) for metric in costs.metrics(view)]
     decisions = benefit.figure(view, models, view.internal)
     if decisions:
-        sentences += [benefit.standing(view), reference(view, view.internal), benefit.meaning(view)]
+        sentences += [
+            benefit.standing(view),
+            reference(view, [view.internal]),
+            benefit.meaning(view),
+        ]
     yield Paragraph(" ".join(filter(None, sentences)), "support")
     charted = {metric: costs.figure(view, models, metric) for metric in costs.metrics(view)}
     yield Grid([*charted.values(), decisions])
@@ -40,14 +43,13 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     every = points.points_of(view, model, view.internal)
     if not sweep or len(every) < 2:
         return
-    sentences = [costs.prices(view, metric) for metric in sweep.costs]
     if view.dataset.models[model].void:
-        sentences.insert(0, "Its score is void, and these counts come from the same predictions.")
+        sentences = ["Its score is void, and these counts come from the same predictions."]
     else:
-        sentences.insert(0, thresholds.trade_off(view, model, every))
+        sentences = [thresholds.trade_off(view, model, every)]
     decisions = benefit.figure(view, [model], view.internal)
     if decisions:
-        sentences += [benefit.meaning(view), reference(view, view.internal)]
+        sentences += [benefit.meaning(view)]
     yield Paragraph(" ".join(filter(None, sentences)), "support")
     recalls = Box("half", titled(thresholds.by_recall(view, sweep, every)))
     yield Grid([thresholds.figure(view, model, sweep, every), recalls, decisions])
@@ -73,10 +75,6 @@ def _on_cohort(test_set: TestSetView, blocks: Blocks) -> Blocks:
     yield folded(summary, blocks, key=f"the-same-on-other-rows-{test_set.title}")
 
 
-def beside_scores(view: DatasetView, test_set: TestSetView) -> Blocks:
-    yield Paragraph(reference(view, test_set), "small")
-
-
 PARTS = [
     DatasetSection(
         "operating",
@@ -92,6 +90,4 @@ PARTS = [
         after="mistakes",
         question="What would catching more cost?",
     ),
-    hooks.COHORT_OF_DATASET.answered_by(beside_scores),
-    hooks.COHORT_OF_MODEL.answered_by(lambda view, model, test_set: beside_scores(view, test_set)),
 ]

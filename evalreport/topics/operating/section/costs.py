@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-from pydantic import JsonValue
-
 from evalreport.report.charts.kinds import GREY, STROKES
 from evalreport.report.charts.layouts import curve_chart
 from evalreport.report.charts.xy import Line
@@ -25,18 +23,6 @@ def metrics(view: DatasetView) -> list[str]:
 
 def places(costs: Costs) -> int:
     return decimals(min(costs.all, costs.none))
-
-
-def prices(view: DatasetView, metric: str) -> str:
-    """A sentence on what a miss and a false alarm cost."""
-
-    def price(value: JsonValue) -> str:
-        return f"its row's “{value}”" if isinstance(value, str) else f"{value:,.10g}"
-
-    info = view.dataset.metrics[metric]
-    miss, alarm = (price(info.params[key]) for key in ("false_negative", "false_positive"))
-    start = f"In {info.spoken}, a" if len(metrics(view)) > 1 else "A"
-    return f"{start} missed “{view.positive}” costs {miss}, and a false alarm {alarm}."
 
 
 def sweeps_of(models: Sequence[str], test_set: TestSetView) -> Mapping[str, Thresholds]:

@@ -49,7 +49,7 @@ def judge_stability(condition: Condition, test_sets: TestSets) -> Gate | None:
     if moved is None:
         return condition.outcome(None, "The model failed.")
     design = test_sets.ranking.design
-    observed, text = condition.observe(moved.psi, None, design.confidence, "")
+    observed, text = condition.observe(moved.psi, None, design.confidence)
     rows = count(len(design.splits.tested), "row")
     text = f"Against the {rows} that rank the models, it has {text}"
     if not condition.holds(moved.psi):

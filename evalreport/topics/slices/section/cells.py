@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from evalreport.report.figures import Cell, TableColumn
-from evalreport.report.formats import shared_places
 from evalreport.report.view import DatasetView, TestSetView
 from evalreport.results.base import BASELINE
+from evalreport.results.places import shared_places
 from evalreport.results.scores import Score
 from evalreport.results.slices import Slice, Slices, too_few_text
 from evalreport.results.wording import count
