@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from evalreport.report.charts.axes import Axis
 from evalreport.report.charts.drawing import VEGA_LITE, draw_chart, specification
 from evalreport.report.charts.kinds import Chart, HeatmapChart, Tile
-from evalreport.report.charts.layouts import FIT_TIME, scatter_chart
+from evalreport.report.charts.layouts import scatter_chart
 from evalreport.report.charts.svg import compact
 from evalreport.report.charts.xy import CurveBands, CurveLines, Layer, Line, Point, XYChart
 from evalreport.report.figures import Table
@@ -141,20 +141,19 @@ def test_the_leaderboard_has_a_dot_for_each_model_placed_by_its_score(layout):
     assert (tree - baseline) / (forest - baseline) == pytest.approx(0.08 / 0.1, abs=0.002)
 
 
-def test_each_split_candidate_and_size_is_a_mark():
-    places = [("variation", None), ("scores", "m0"), ("search", "m0"), ("learning", "m0")]
-    found = [f for where in [*places, ("data", None)] for f in figures(factory.dataset(), *where)]
-    assert [len(tips(drawn(f.chart))) for f in found] == [10, 2, 5, 12, 12, 6, 6, 2, 2]
+def test_each_size_of_a_learning_curve_is_a_mark_on_training_and_on_test_rows():
+    (figure,) = figures(factory.dataset(), "learning", "m0")
+    assert len(tips(drawn(figure.chart))) == 6
 
 
 def test_a_distant_baseline_is_stated_and_a_near_one_is_drawn():
     dataset = factory.dataset()
-    far = figures(dataset, "scores", "m0")[0]
-    assert "The baseline, 0.400, is off this scale." in far.caption
-    dataset["models"]["baseline"]["metrics"]["f1"] = factory.score(0.85)
-    near = figures(dataset, "scores", "m0")[0]
-    assert "off this scale" not in near.caption
-    assert [len(tips(drawn(figure.chart))) for figure in (far, near)] == [5, 10]
+    dataset["models"]["baseline"]["metrics"]["f1"] = factory.score(0.2)
+    (far,) = figures(dataset, "learning", "m0")
+    assert "The baseline, 0.200, is off this scale." in far.whole_caption
+    dataset["models"]["baseline"]["metrics"]["f1"] = factory.score(0.65)
+    (near,) = figures(dataset, "learning", "m0")
+    assert "off this scale" not in near.whole_caption
 
 
 def test_of_many_pairs_the_leaders_are_drawn_and_all_are_listed():
@@ -163,7 +162,7 @@ def test_of_many_pairs_the_leaders_are_drawn_and_all_are_listed():
     )
     figure = figures(dataset, "comparisons")[0]
     assert len(tips(drawn(figure.wide))) == 14
-    (folded,) = blocks(dataset, "comparisons", kind=Table)
+    folded, _ = blocks(dataset, "comparisons", kind=Table)
     assert (len(figure.table.rows), len(folded.rows)) == (14, 105 - 14)
 
 
@@ -193,13 +192,6 @@ def test_pairs_are_turned_so_that_the_higher_ranked_model_comes_first():
     assert first.startswith("A minus B: +0.100 (+0.060 to +0.140), Better")
 
 
-def test_models_at_one_spot_share_a_label():
-    dataset = factory.dataset()
-    dataset["models"]["m1"] = dataset["models"]["m0"]
-    svg = drawn(figures(dataset, "variation")[1].chart)
-    assert "1a, 1b" in [text.text for text in svg.iter("text")]
-
-
 @pytest.mark.parametrize(
     ("times", "labels"),
     [
@@ -210,15 +202,17 @@ def test_models_at_one_spot_share_a_label():
 def test_a_label_takes_in_the_dots_that_it_would_cover(times, labels):
     dots = [Point(x, 0.9, "red", "", label=str(rank)) for rank, x in enumerate(times, 1)]
     dots.append(Point(0.0006, 0.5, "red", "", label="5"))
-    svg = drawn(scatter_chart(dots, FIT_TIME, "Score"))
+    svg = drawn(scatter_chart(dots, Axis("Cost", "log"), "Score"))
     assert labels | {"5"} <= {text.text for text in svg.iter("text")}
 
 
-@pytest.mark.parametrize(("value", "tick"), [(0.5, "0.5"), (1 / 3, "0.333"), (4e-15, "4e-15")])
-def test_an_axis_of_equal_scores_is_labelled_with_that_score(value, tick):
-    dataset = factory.dataset()
-    dataset["models"]["baseline"]["metrics"]["f1"] = {"value": value, "splits": [value] * 5}
-    svg = drawn(figures(dataset, "scores", "baseline")[0].chart)
+@pytest.mark.parametrize("models", [1, 20])
+@pytest.mark.parametrize(("value", "tick"), [(0.5, "0.5"), (1 / 3, "0.3333"), (4e-15, "4e-15")])
+def test_an_axis_of_equal_scores_is_labelled_with_that_score(value, tick, models):
+    dataset = factory.dataset([f"M{i}" for i in range(models)]) | {"comparisons": []}
+    for noise, model in enumerate(dataset["models"].values()):
+        model["metrics"]["f1"] = {"value": value * (1 + noise % 2 * 3e-16)}
+    svg = drawn(figures(dataset, "leaderboard")[0].wide)
     assert tick in [text.text for text in svg.iter("text")]
 
 

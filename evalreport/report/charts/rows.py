@@ -188,12 +188,15 @@ def intervals(chart: kinds.IntervalChart) -> Spec:
     if far:
         layers.append(_arrows(far, plot))
     if axes:
+        values = [d[end] for d in data for end in ("low", "value", "high") if d[end] is not None]
+        values += [] if chart.reference is None else [chart.reference]
+        extent = [{"value": min(values)}, {"value": max(values)}]
         copies = [
             x_axis("value", None if at > axes[0] else chart.x_title, orient="top", offset=-at)
             for at in axes
         ]
         for copy in [x_axis("value", chart.x_title, grid=wide), *copies]:
-            layers.append(layer([{"value": data[0]["value"]}], mark("rule", opacity=0), x=copy))
+            layers.append(layer(extent, mark("rule", opacity=0), x=copy))
     headings = [
         text(row.heading, -left if wide else 0, at - 11)
         for row, at in zip(rows, starts, strict=True)

@@ -1,6 +1,5 @@
 """The section on the threshold: what each catches and costs, with net benefit and gains."""
 
-from evalreport.report import hooks
 from evalreport.report.benefit import reference
 from evalreport.report.blocks import Block, Blocks, Box, Details, Grid, Only, Paragraph
 from evalreport.report.figures import Table, folded, titled
