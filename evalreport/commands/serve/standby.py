@@ -128,13 +128,11 @@ def warm_ups(paths: Sequence[Path], pool: Pool, trace: Trace) -> Iterator[WarmUp
         yield partial(pool.head_start, warm_up_drawing)
         yield partial(pool.relieve, warm_up_drawing) if len(pool.local) > 1 else warm_up_drawing
     yield from (partial(import_module, module) for module in _MODULES)
-    yield warm_up_fits
-    yield partial(pool.head_start, warm_up_fits)
+    yield from (warm_up_fits, _warm_up_estimators)
+    yield partial(pool.head_start, warm_up_fits, _warm_up_estimators)
     yield from (partial(_import_whole, f"evalreport.{package}") for package in _PACKAGES)
     yield from (partial(_build_schemas, base) for base in (Record, TomlTable))
     yield from (partial(import_module, module) for module in _LATE)
-    yield _fit_something
-    yield partial(pool.head_start, _fit_something)
     yield partial(own_hash, *PAGES_CODE)
     templates = our_environment()
     yield from (partial(templates.get_template, name) for name in templates.list_templates())
@@ -152,11 +150,13 @@ def _hash_code(study: Inputs) -> None:
         Inputs(study.code, study.modules).key(*parts)
 
 
-def _fit_something() -> None:
-    """Fits a trifle on a data frame, since scikit-learn sets much up at its first fit."""
+def _warm_up_estimators() -> None:
+    """Imports scikit-learn's estimators and fits one, since much is set up at the first fit."""
     from pandas import DataFrame
     from sklearn.preprocessing import StandardScaler
 
+    for module in SKLEARN_MODULES:
+        import_module(module)
     StandardScaler().fit_transform(DataFrame({"x": [0.0, 1.0]}))
 
 
