@@ -148,10 +148,11 @@ def test_each_size_of_a_learning_curve_is_a_mark_on_training_and_on_test_rows():
 
 def test_a_distant_baseline_is_stated_and_a_near_one_is_drawn():
     dataset = factory.dataset()
-    dataset["models"]["baseline"]["metrics"]["f1"] = factory.score(0.2)
+    # The chart's values span 0.67 to 0.99, and it reaches 1.5 spans further, to 0.19.
+    dataset["models"]["baseline"]["metrics"]["f1"] = factory.score(0.18)
     (far,) = figures(dataset, "learning", "m0")
-    assert "The baseline, 0.200, is off this scale." in far.whole_caption
-    dataset["models"]["baseline"]["metrics"]["f1"] = factory.score(0.65)
+    assert "The baseline, 0.180, is off this scale." in far.whole_caption
+    dataset["models"]["baseline"]["metrics"]["f1"] = factory.score(0.2)
     (near,) = figures(dataset, "learning", "m0")
     assert "off this scale" not in near.whole_caption
 
