@@ -123,8 +123,9 @@ def export_paper(
             *evaluated.exhibits,
             *([] if request.model else exhibits(results, views, BASELINE)),
         ]
+        charted = [exhibit for exhibit in known if exhibit.figure]
         if for_figures:
-            shown = _to_write(study, for_figures, known, wanted.figures)
+            shown = _to_write(study, for_figures, charted, wanted.figures)
             files.update(_figures(for_figures, shown, Renderer(pool, fit_cache, None)))
         if for_tables:
             shown = _to_write(study, for_tables, known, wanted.tables)
@@ -134,9 +135,15 @@ def export_paper(
     to_prune = (
         [] if request.dataset or request.model or request.names or _failed(results) else targets
     )
-    current = {*(exhibit.name for exhibit in known), *_TEXTS}
+    current = _possible_files(for_figures, charted) | _possible_files(for_tables, known)
     _write(study, files, to_prune, current, evaluated.reads, progress)
     return results, list(files)
+
+
+def _possible_files(target: Destination | None, known: Sequence[Exhibit]) -> set[str]:
+    """The names of the files that the study can still have in these formats."""
+    stems = [*(exhibit.name for exhibit in known), *_TEXTS]
+    return {f"{stem}.{suffix}" for stem in stems for suffix in target.formats} if target else set()
 
 
 def _failed(results: Results) -> list[str]:
@@ -242,7 +249,7 @@ def _write(
             stale = {
                 name
                 for name in manifest.entries.keys() & outputs.entries()
-                if Path(name).suffix[1:] in formats and Path(name).stem not in current
+                if Path(name).suffix[1:] in formats and name not in current
             }
             for text in _update_folder(outputs, manifest, new, stale):
                 progress.warn(f"{folder}: {text}")

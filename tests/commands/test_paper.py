@@ -1,5 +1,6 @@
 import csv
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -63,13 +64,13 @@ def test_tables_have_the_scores_of_plain_scikit_learn_and_no_formula(project, ta
     run = export(project, "--tables", "out/t", "--format", "csv", "--format", "tex")
     assert run.returncode == 0, run.stderr
     folder = project.folder / "out/t"
-    path = folder / "d_leaderboard-every-metric-on-test-rows.csv"
-    row = list(csv.reader(path.read_text("utf-8").splitlines()))[1]
+    path = folder / "d_leaderboard-accuracy-on-test-rows.csv"
+    row = next(csv.DictReader(path.read_text("utf-8").splitlines()))
     x, y = table[["a", "b"]], table["y"]
-    assert row[0] == "'=1+1"
+    assert row["Model"] == "'=1+1"
     expected = GaussianNB().fit(x[:140], y[:140]).score(x[140:], y[140:])
-    assert float(row[1]) == pytest.approx(expected, abs=0.005)
-    assert row[1] in path.with_suffix(".tex").read_text("utf-8")
+    assert float(row["Test rows"]) == pytest.approx(expected, abs=0.005)
+    assert row["Test rows"] in path.with_suffix(".tex").read_text("utf-8")
     assert {"methods.md", "methods.tex", "notes.md"} <= {each.name for each in folder.iterdir()}
 
 
@@ -137,7 +138,7 @@ def test_methods_of_a_hold_out_cite_its_exact_tests_alone(project, table):
     assert cited == {"Wilson", "McNemar", "Fay", "Cox", "Huber"}
     assert f"“yes”, had {(table['y'][:140] == 'yes').sum()} rows" in text
     assert "describe one fitted model" in text
-    assert "no p-value was adjusted" in text
+    assert "No p-value was adjusted" in text
 
 
 def test_methods_state_tuning_weights_external_sets_and_multiplicity(project):
@@ -251,6 +252,21 @@ def test_only_a_whole_export_removes_old_files_and_never_the_users(project):
     assert "d_tree_scores-against-the-others.tex" in before - files(project)
     assert (project.folder / "t/d_tree_scores.tex").read_text("utf-8") == "Edited."
     assert (project.folder / "t/d_bayes_scores.tex").read_text("utf-8") == "Mine."
+
+
+def test_a_chart_that_has_become_a_table_is_removed_and_its_table_kept(project, monkeypatch):
+    def without_figures(*arguments):
+        return [replace(each, figure=None) for each in exhibits(*arguments)]
+
+    project.write("s.toml", study())
+    both = "--figures", "t", "--tables", "t"
+    export(project, *both, "--exhibit", "d_curves-roc")
+    assert {"d_curves-roc.svg", "d_curves-roc.tex"} <= files(project)
+    monkeypatch.setattr("evalreport.commands.paper.exhibits", without_figures)
+
+    assert export(project, *both).returncode == 0
+
+    assert {name for name in files(project) if "curves-roc" in name} == {"d_curves-roc.tex"}
 
 
 GRADED = """

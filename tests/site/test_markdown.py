@@ -148,11 +148,11 @@ def test_a_card_gives_the_answer_first_and_then_its_evidence():
     )
     _, body = parts(cards(dataset)["demo/d/m0.md"])
     assert shown(body)[1] == "Void: Plain words. duplicate-rows"
-    assert shown(body)[2].startswith("F1 is 0.900 (0.869 to 0.931) on test rows. It ranks 1st")
+    assert shown(body)[2].startswith("F1 is 0.900 (0.869 to 0.931) on test rows, against the")
     assert "| 0.900 (0.869 to 0.931) | 0.400 (0.369 to 0.431) |" in body
     assert "| young (9 rows, small) | 0.70 (0.50 to 0.80) | 0.30 |" in body
-    assert "| 0.50 (4 of 9; 0.40 to 0.60) |" in body
-    assert "0.200 (0.100 to 0.300) higher for “old” than for “young”" in body
+    assert "| 50.0% (4/9; 40.0% to 60.0%) |" in body
+    assert "0.20 (0.10 to 0.30) higher for “old” than for “young”" in body
     assert "| age | 0.125 | 0.010 | 0.100 to 0.150 |" in body
     for expected in ("### Intended use", "### Against the others", "duplicate-rows", "ab12" * 16):
         assert expected in body
@@ -161,12 +161,13 @@ def test_a_card_gives_the_answer_first_and_then_its_evidence():
 def test_a_card_stands_alone_and_leaves_out_charts_and_times():
     _, body = parts(cards(factory.dataset())["demo/d/m0.md"])
     assert re.findall(r"^## (.*)", body, flags=re.MULTILINE) == [
-        *("About", "Use and limits", "Scores", "Where it goes wrong", "Curves", "Slices"),
-        *("What it relies on", "Learning curve", "Search", "Pipeline", "Data", "Provenance"),
+        *("About", "Use and limits", "Scores", "Over time", "Mistakes", "Calibration"),
+        *("Threshold", "Slices", "ROC curves", "What it relies on", "More data", "Search"),
+        *("Pipeline", "Data", "Method", "Provenance"),
     ]
     alone = {"Dataset: Plain words.", "Splits: 5 folds", "Study: A study (demo.toml)"}
     assert alone | {"More rows would help."} <= set(shown(body))
-    assert "The study's conclusion: Use Forest. It has F1 0.900 (0.869 to 0.931)." in shown(body)
+    assert "The study's decision: Use Forest." in shown(body)
     assert not re.search(r"Fit time|Splits won|Fold 1|\d\sms", body)
 
 

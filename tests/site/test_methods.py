@@ -95,7 +95,7 @@ TUNED = {"scale": "probability", "value": 0.3, "metric": "f1"}
         ("The test folds were pooled to score F1 and log loss.", pooled),
         ("Comparisons that give no p-value were not adjusted", BAYESIAN),
         ("Comparisons that give no p-value were not adjusted", OVERLAP),
-        ("no p-value was adjusted", unadjusted),
+        ("No p-value was adjusted", unadjusted),
         ("margin of equivalence, where one was set, was 0.1 in F1", first_pair(margin=0.1)),
         ("margin of equivalence was 0.1", lambda made: update(made["comparisons"], margin=0.1)),
         ("tables give the scores as measured", selected(0.88)),

@@ -227,6 +227,21 @@ def test_a_large_table_is_cut_to_fit_the_page_and_keeps_every_cell(tmp_path):
     assert not re.search("Overfull|too large", compiled(tmp_path, [written]))
 
 
+def test_in_tex_a_column_of_remarks_becomes_footnotes():
+    rows = [
+        [name, "1", Cell(text, style="note")]
+        for name, text in zip("abc", ["Hm.", "", "Hm."], strict=True)
+    ]
+    written = tex_table(exhibit(Table(["Model", "n", "Note"], rows, prose=[2])))
+    assert re.findall(r"^\\raggedright (.*?) &", written, re.MULTILINE) == [
+        "Model",
+        "a (1)",
+        "b",
+        "c (1)",
+    ]
+    assert ("Note" in written, written.count("Hm."), "(1) Hm." in written) == (False, 1, True)
+
+
 def test_markdown_and_csv_keep_text_as_text_and_numbers_as_numbers():
     rows = [["1,000", Cell("−1,234.5", "−2 to 1")], ["*a*|b", "n/a"]]
     one = exhibit(Table(["<Name>", Cell("Gap", "signed")], rows))
@@ -263,6 +278,14 @@ def test_one_dataset_has_its_results_and_the_chosen_models_mistakes():
     assert len(chosen.figures | chosen.tables) == 7
 
 
+def test_the_scores_on_a_single_metric_are_one_table():
+    dataset = decided.dataset("A", "B")
+    for record in (dataset, *dataset["models"].values()):
+        del record["metrics"]["log_loss"]
+    names = [name for name in usual(decided.study(dataset)).tables if "leaderboard" in name]
+    assert names == ["d_leaderboard-f1-on-test-rows"]
+
+
 def test_a_void_leader_has_no_exhibit_of_its_own():
     dataset = factory.dataset()
     for name in ("m0", "m1"):
@@ -285,7 +308,8 @@ def test_a_few_datasets_are_shown_one_by_one_and_more_only_together():
         ("", "", "New"),
         ("Every one", "Every one", "New: Every one"),
         ("", "New rows", "New rows"),
-        ("north", "ROC: north", "New: ROC: north"),
+        ("north", "ROC: north", "New: ROC, north"),
+        ("Elsewhere: north", "ROC: north", "New: Elsewhere, ROC, north"),
         ("A", "Choosing a threshold", "New: A, Choosing a threshold"),
         ("", "Newest", "New: Newest"),
     ],

@@ -123,13 +123,12 @@ def multiplicity(view: DatasetView) -> Iterator[str]:
     tests = [pair for pair in pairs if pair.p_adjusted is not None]
     if not tests:
         return
-    level = f"Tests were two-sided, at the {1 - dataset.confidence:.3g} level"
+    yield f"Tests were two-sided, at the {1 - dataset.confidence:.3g} level."
     # A family's size cannot be counted here, since only some of its pairs may be listed.
     adjusted = [p for p in tests if p.p_adjusted != p.p or p.interval != (p.low, p.high)]
     if not adjusted:
-        yield f"{level}; no p-value was adjusted for other comparisons."
+        yield "No p-value was adjusted for other comparisons."
         return
-    yield f"{level}."
     text = "Within each family of comparisons, p-values and intervals were adjusted together"
     if _is_described(view, (pair.method for pair in adjusted)):
         text += ", by Bonferroni's method (Dunn, 1961)"

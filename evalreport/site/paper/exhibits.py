@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 
 from evalreport.report.blocks import Blocks, leaves, visible
 from evalreport.report.figures import Figure, Table
@@ -17,10 +18,11 @@ from evalreport.site.sections import ranking
 _LONGEST_SLUG = 70
 # Sections whose tables' titles need no section's title before them.
 _WHOLE_TITLES = {"leaderboard", "mistakes", "operating", "variation", "data", "noise"}
-# Papers refer to files by name, so these figures' names do not follow their (section, key).
+# Papers refer to files by name, so those of these sections and keys are named for another section.
 _FILED_UNDER = {
     ("calibration", "calibration"): "curves",
     ("operating", "choosing-a-threshold"): "curves",
+    ("fairness", "rates-by-*"): "slices",
 }
 
 
@@ -89,9 +91,10 @@ def _of_section(page: _Page, section: str, title: str, blocks: Blocks) -> Iterat
             # A figure that is named for its section leaves that name to the section's heading.
             needs_title = key.split("-")[0] == section
         else:
-            table = replace(block, notes=[*filter(None, [block.lead]), *block.notes])
+            lead = block.lead or notes.lead(page.view, section)
+            table = replace(block, notes=[*filter(None, [lead]), *block.notes])
             figure, needs_title = None, section not in _WHOLE_TITLES or not any(own)
-        slug = _slug(f"{_FILED_UNDER.get((section, key), section)} {key}")
+        slug = _slug(f"{_filed_under(section, key)} {key}")
         yield Exhibit(
             f"{owner}_{slug or 'table'}",
             page.subject,
@@ -105,6 +108,14 @@ def _of_section(page: _Page, section: str, title: str, blocks: Blocks) -> Iterat
         )
 
 
+def _filed_under(section: str, key: str) -> str:
+    """The section that an exhibit's name gives."""
+    for (own, pattern), other in _FILED_UNDER.items():
+        if own == section and fnmatchcase(key, pattern):
+            return other
+    return section
+
+
 def _said_once(parts: Sequence[str]) -> str:
     """A title made of its parts, from the widest to the narrowest, less any that another has."""
 
@@ -114,8 +125,8 @@ def _said_once(parts: Sequence[str]) -> str:
         return bool(re.search(words, whole) or re.match(words, whole, re.IGNORECASE))
 
     kept: list[str] = []
-    for part in filter(None, parts):
-        if not any(has(earlier, part) for earlier in kept):
+    for part in filter(None, ": ".join(parts).split(": ")):
+        if not any(has(earlier, part) for earlier in kept if earlier != part):
             kept = [*(earlier for earlier in kept if not has(part, earlier)), part]
     first, *rest = kept or [""]
     return f"{first}: {', '.join(rest)}" if rest else first

@@ -1,7 +1,17 @@
-"""The notes that let a figure's numbers stand alone as a table."""
+"""The notes that let a table stand alone, away from its page or its figure."""
 
 from evalreport.report.figures import Figure
 from evalreport.report.view import DatasetView
+
+
+def lead(view: DatasetView | None, section: str) -> str:
+    """What a page says around a section's tables, if they do not carry it themselves."""
+    if view and section == "comparisons":
+        return (
+            f"A difference is the model's score minus the other's, on {view.test_rows}. "
+            "Inconclusive does not mean equal."
+        )
+    return ""
 
 
 def of_numbers(view: DatasetView | None, section: str, figure: Figure) -> str:
@@ -13,7 +23,10 @@ def of_numbers(view: DatasetView | None, section: str, figure: Figure) -> str:
     if view and section == "leaderboard":
         return _of_leaderboard(view)
     if view and section == "comparisons":
-        return _of_comparisons(view)
+        return (
+            f"{lead(view, section)} Ranges are {view.level} intervals. One that has a p is "
+            "adjusted, as the p is, for any pairs that were tested with it."
+        )
     return f"As a figure: {figure.whole_caption}"
 
 
@@ -29,11 +42,3 @@ def _of_leaderboard(view: DatasetView) -> str:
     if len(view.ranks) < len(scores):
         sentences.append("A void score does not measure what it claims.")
     return " ".join(sentences)
-
-
-def _of_comparisons(view: DatasetView) -> str:
-    return (
-        f"Each pair is compared on {view.test_rows}. A difference is the model's score minus the "
-        f"other's, with any {view.level} interval. Where there is a p, both allow for any pairs "
-        "that were tested with it. Inconclusive does not mean equal."
-    )

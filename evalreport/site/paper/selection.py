@@ -87,11 +87,20 @@ def usual(
         if not view.dataset.models[view.chosen[0]].void
     }
 
+    of_one_metric = {view.name for view in views if len(view.dataset.metrics) == 1}
+
     def rules(exhibit: Exhibit) -> Sequence[Usual]:
         if not exhibit.dataset:
             return OF_STUDY
         if model is not None:
             return OF_MODEL if is_few else [_SCORES]
+        if (
+            exhibit.section == "leaderboard"
+            and exhibit.dataset in of_one_metric
+            and not exhibit.figure
+        ):
+            # The figure's own numbers are all that this table has.
+            return []
         if is_few and not exhibit.model:
             return OF_DATASET
         return OF_CHOSEN if is_few and (exhibit.dataset, exhibit.model) in chosen else []

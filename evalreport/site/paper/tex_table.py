@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from evalreport.report import tex
 from evalreport.report.charts import lettering
-from evalreport.report.figures import Cell
+from evalreport.report.figures import Cell, Table
 from evalreport.site.paper.exhibits import Exhibit
 
 # Widths in ems: the article class's text (narrower than most), the gap between columns, and the
@@ -24,7 +25,7 @@ _Row = Sequence[Sequence[str]]
 
 
 def tex_table(exhibit: Exhibit) -> str:
-    table = exhibit.table
+    table = _remarks_beneath(exhibit.table)
     head, *rows = ([_lines(cell) for cell in row] for row in (table.columns, *table.rows))
     rows = [row + [[""]] * (len(head) - len(row)) for row in rows]
     prose = {0, *table.prose}
@@ -53,6 +54,20 @@ def tex_table(exhibit: Exhibit) -> str:
             r"\end{table}",
         ]
     return "\n".join(lines) + "\n"
+
+
+def _remarks_beneath(table: Table) -> Table:
+    """The table with a last column of remarks as footnotes, which spares it a second float."""
+    if not table.rows or any(Cell.of(row[-1]).style != "note" for row in table.rows):
+        return table
+    rows, marks = [], dict[str, str]()
+    for first, *middle, last in table.rows:
+        head, remark = Cell.of(first), Cell.of(last).text
+        # Not in brackets, which the table's own footnotes have.
+        mark = remark and marks.setdefault(remark, f"({len(marks) + 1})")
+        rows.append([replace(head, text=f"{head.text} {mark}".strip()), *middle])
+    notes = [*(f"{mark} {remark}" for remark, mark in marks.items()), *table.notes]
+    return replace(table, columns=table.columns[:-1], rows=rows, notes=notes)
 
 
 def _lines(cell: Cell | str) -> list[str]:
@@ -119,8 +134,10 @@ def _tabular(
         return " & ".join(cells) + r" \tabularnewline"
 
     columns = "".join(f"p{{{width:.1f}em}}" for width in panel.values())
+    # Without a gap, an interval under its score would seem to belong to the next row as much.
+    gap = "\n\\addlinespace[2pt]\n" if any(len(cell) > 1 for row in rows for cell in row) else "\n"
     return [
         rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}",
-        *(r"\toprule", line(head), r"\midrule", *map(line, rows), r"\bottomrule"),
+        *(r"\toprule", line(head), r"\midrule", gap.join(map(line, rows)), r"\bottomrule"),
         r"\end{tabular}",
     ]
