@@ -242,7 +242,7 @@ class Figure(Block):
         return f"{self.caption} {self.detail}".strip()
 
     @property
-    def pinned(self) -> heatmap.Layout | None:
+    def pinned(self) -> heatmap.MatrixLayout | None:
         """The layout of a matrix that scrolls, by which a phone keeps its rows' names in view."""
         if self.scrolls and isinstance(self.chart, HeatmapChart):
             return heatmap.layout(self.chart)

@@ -57,6 +57,7 @@ def column_places(dataset: DatasetResult, metric: str, cohort: str = "") -> int:
         (scores[pair.a].value, scores[pair.b].value)
         for pair in [*pairs, *([] if cohort else dataset.undeclared)]
         if pair.metric == metric and pair.verdict in ("better", "worse")
+        if pair.a in scores and pair.b in scores
     ]
     return max((places_apart(a, b, places) for a, b in decided), default=places)
 

@@ -18,7 +18,7 @@ MOST_DATASETS_IN_VIEW = 3
 
 
 @dataclass(frozen=True)
-class Decision:
+class ListedDecision:
     """The decision on a dataset or over them all, with its chart and a line of facts.
 
     It has a `title` if it is on one of several datasets.
@@ -30,7 +30,7 @@ class Decision:
     title: Link | None = None
 
 
-class Entry:
+class ListedStudy:
     """A study in the list. Its attributes are in the order in which they are shown."""
 
     def __init__(self, results: Results) -> None:
@@ -45,22 +45,24 @@ class Entry:
 
 def _decisions(
     results: Results, views: Sequence[DatasetView]
-) -> tuple[list[Decision], list[Decision]]:
+) -> tuple[list[ListedDecision], list[ListedDecision]]:
     """The decisions in view, and the folded ones. A ranking of enough datasets speaks for them."""
     by_dataset, ranking = [*map(_of_dataset, views)], results.ranking
     if ranking and ranking.has_enough_datasets:
-        return [Decision(ranking.conclusion.text, podium.of_ranking(ranking, views[0]))], by_dataset
-    opening = [Decision(ranking.conclusion.text)] if ranking else []
+        return [
+            ListedDecision(ranking.conclusion.text, podium.of_ranking(ranking, views[0]))
+        ], by_dataset
+    opening = [ListedDecision(ranking.conclusion.text)] if ranking else []
     return [*opening, *by_dataset[:MOST_DATASETS_IN_VIEW]], by_dataset[MOST_DATASETS_IN_VIEW:]
 
 
-def _of_dataset(view: DatasetView) -> Decision:
+def _of_dataset(view: DatasetView) -> ListedDecision:
     dataset = view.dataset
     facts = count(dataset.rows, view.row)
     if not dataset.graded:
         facts = f"{dataset.task.capitalize()} · {facts}"
     title = Link(view.title, view.name) if len(view.study.datasets) > 1 else None
-    return Decision(dataset.conclusion.headline, podium.of_dataset(view), facts, title)
+    return ListedDecision(dataset.conclusion.headline, podium.of_dataset(view), facts, title)
 
 
 def render_index(studies: Sequence[Results], templates: Path | None = None) -> dict[str, str]:
@@ -69,7 +71,7 @@ def render_index(studies: Sequence[Results], templates: Path | None = None) -> d
     levels = {level(d.confidence) for results in studies for d in results.datasets.values()}
     page = Templates(templates).render(
         "index.html",
-        entries=[*map(Entry, ordered)],
+        entries=[*map(ListedStudy, ordered)],
         confidence=levels.pop() if len(levels) == 1 else "",
     )
     return {"index.html": page}

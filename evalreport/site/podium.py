@@ -19,7 +19,7 @@ REACH = 2
 
 
 @dataclass(frozen=True)
-class Place:
+class PodiumRow:
     """A model's row. Positions are percentages of the scale, from the left.
 
     `dot` is None if the score is off the scale, and `arrow` then points to it.
@@ -40,7 +40,7 @@ class Podium:
 
     heading: str
     measure: str
-    places: Sequence[Place]
+    places: Sequence[PodiumRow]
     # The position of the baseline's score, if it is on the scale.
     reference: float | None = None
 
@@ -93,7 +93,7 @@ def _scale(view: DatasetView, models: Sequence[str]) -> _Scale:
     return _Scale(min(ends), max(ends))
 
 
-def _place(view: DatasetView, model: str, scale: _Scale) -> Place:
+def _place(view: DatasetView, model: str, scale: _Scale) -> PodiumRow:
     value, *interval = _ends(view, model)
     arrow = "←" if value < scale.low else "→" if value > scale.high else ""
     bar = None
@@ -101,7 +101,7 @@ def _place(view: DatasetView, model: str, scale: _Scale) -> Place:
         # A score within the scale may have an interval that is not.
         low, high = (min(max(scale.position(end), 0), 100) for end in interval)
         bar = low, high
-    return Place(
+    return PodiumRow(
         view.link(model),
         view.primary_text(model),
         None if arrow else scale.position(value),
@@ -117,7 +117,7 @@ def of_ranking(ranking: Ranking, view: DatasetView) -> Podium:
     total = len(ranking.models)
     scale = _Scale(1, total)
     places = [
-        Place(
+        PodiumRow(
             Link(model.title, view.name, colour=view.colours[name], anchor="ranking"),
             ranking.mean_rank_text(name),
             scale.position(model.mean_rank),

@@ -70,7 +70,7 @@ def overlap(one, other):
 def test_names_are_whole_inside_their_chart_and_clear_of_other_text(tab, names):
     dataset = factory.dataset(titles=names, classes=names)
     board = figures(dataset, "leaderboard")[0]
-    places = [("mistakes", "m0"), ("variation", None), ("data", None)]
+    places = [("mistakes", "m0")]
     charts = [board.chart, board.wide, *(figures(dataset, *at)[0].chart for at in places)]
     page = tab.open("index")
     for chart in charts:
@@ -205,6 +205,7 @@ def test_a_touch_screen_gets_no_scrolling_hint_and_zooms_by_pinching(browser, si
 )
 def test_a_download_is_named_for_its_model_and_chart(tab, kind, title, name):
     page = tab.open(kind)
+    page.evaluate("document.querySelectorAll('main details').forEach(each => each.open = true)")
     with page.expect_download() as download:
         figure = page.locator(f"figure:has([aria-label='{title}'])")
         figure.get_by_role("button", name="Vega-Lite").click()

@@ -64,6 +64,7 @@ def test_no_serious_accessibility_fault_in_light_or_dark(tab, kind):
 
 def test_a_wide_screen_shows_all_of_a_slices_rates(tab):
     page = tab.open("classification card")
+    page.evaluate(OPEN_ALL)
     boxes = page.locator(".scroll", has_text="False-positive rate").filter(visible=True)
     assert set(boxes.evaluate_all("all => all.map(b => b.scrollWidth - b.clientWidth)")) == {0}
 

@@ -84,9 +84,12 @@ def test_without_scripts_folded_blocks_are_printed_but_charts_tables_are_not(she
 
 def test_a_charts_table_is_printed_once_opened_and_no_control_is(tab):
     page = tab.open("regression card")
+    before = joined(printed(page))
+    page.emulate_media(media="screen")
     page.get_by_text("Show the numbers").first.click()
     text = joined(printed(page))
-    assert text.count("Show the numbers") == 1
+    assert "Show the numbers" not in text
+    assert len(text) > len(before)
     assert not re.search("Interactive|Vega-Lite|Back to top|Model cards", text)
 
 
@@ -124,9 +127,9 @@ def test_every_table_fits_its_place_on_paper(tab, report, kind):
     assert max(page.eval_on_selector_all("table", excess)) <= 1
 
 
-def test_the_contents_and_running_headers_number_the_cards_alike(sheets):
-    first = joined(sheets[:1])
-    assert re.search(rf"Contents.*Leaderboard.*1 {re.escape(TITLE)}.*2 Baseline", first, flags=re.S)
+def test_the_list_of_cards_and_the_running_headers_number_them_alike(sheets):
+    listed = rf"Model cards in this file\s1\. {re.escape(TITLE)}\s2\. Baseline"
+    assert re.search(listed, joined(sheets))
     headers = [sheet[0] for sheet in sheets]
     cards = [f"On paper Card 1: {TITLE}", "On paper Card 2: Baseline"]
     assert list(dict.fromkeys(headers)) == ["On paper", *cards]
@@ -152,8 +155,27 @@ def test_no_page_ends_with_a_heading_or_inside_a_pipeline(scriptless, report, he
     titles = "main :is(h2, h3, h4, summary, .figure-title)"
     headings = set(page.locator(titles).all_text_contents())
     sheets = printed(page, width="210mm", height=height)
-    assert {"Leaderboard", "Pipeline"} <= headings & set(joined(sheets).splitlines())
+    assert {"Comparisons", "Pipeline"} <= headings & set(joined(sheets).splitlines())
     assert [sheet[-2] for sheet in sheets if sheet[-2] in headings] == []
     diagram = next(joined([sheet]) for sheet in sheets if "Pipeline" in sheet)
     for part in ("31 columns", "MaxAbsScaler", "DecisionTreeClassifier", "min_samples_leaf"):
         assert part in diagram
+
+
+@pytest.mark.parametrize("kind", ["study", "report", "several datasets", "classification card"])
+def test_the_first_sheet_is_a_summary_to_sign(tab, kind):
+    page = tab.open(kind)
+    assert not page.get_by_text("Name and signature").first.is_visible()
+    opening = " ".join(
+        page.locator(".conclusion, .over-datasets dd").first.inner_text().split()[-2:]
+    )
+    first, *others = printed(page)
+    assert opening in " ".join(first)
+    assert "Decision Name and signature Date" in first
+    assert "signature" not in joined(others)
+
+
+@pytest.mark.parametrize("height", range(200, 300, 14))
+def test_no_sheet_holds_only_a_footer_or_a_few_references(tab, height):
+    sheets = printed(tab.open("study"), width="210mm", height=f"{height}mm")
+    assert min(map(len, sheets)) > 10

@@ -181,7 +181,7 @@ def test_a_manifest_that_comes_with_a_skops_file_earns_it_no_trust(project, case
 
 
 class TestPaper:
-    TABLES = "export study.toml -j 1 -q --tables paper"
+    TABLES = "export study.toml -j 1 -q --all --tables paper"
 
     @pytest.fixture
     def names(self, project, case, run):
@@ -218,7 +218,7 @@ class TestPaper:
         assert not names("d_old_*.tex")
 
     def test_figures_and_tables_share_a_folder_by_any_spelling(self, project, run, names, rename):
-        draw = "export study.toml -j 1 -q --figures"
+        draw = "export study.toml -j 1 -q --all --figures"
         (project.folder / "link").symlink_to(project.folder / "paper")
         run(f"{draw} link --tables paper --format md --format csv")
         before = names()

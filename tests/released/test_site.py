@@ -41,7 +41,9 @@ def test_a_build_over_it_keeps_its_other_study_and_every_path_and_anchor(project
     for path, content in before.items():
         # A study's page had its datasets' anchors too, which their own pages keep.
         pages = [path, *path.parent.glob("*/index.html")] if path.name == "index.html" else [path]
-        assert anchors(content) <= {a for page in pages for a in anchors(after[page])}, path
+        # The changelog has this too: a baseline's card has no sections.
+        kept = {anchor for anchor in anchors(content) if ".card.baseline." not in anchor}
+        assert kept <= {a for page in pages for a in anchors(after[page])}, path
         assert path.relative_to(site).parts[0] != "flowers" or after[path] == content
     assert 'href="flowers/index.html"' in after[site / "index.html"].decode()
     assert load_results(site / "flowers").datasets["iris"].primary("stump").value > 0.6

@@ -244,7 +244,8 @@ def model(title, value, classes, text, rng):
             "fit_time": [0.001, 0.004, 0.01],
             "predict_time": [0.001, 0.001, 0.002],
             "errors": [None] * 3,
-            "reading": {"trend": "rising", "overfits": False, "text": "More rows would help."},
+            "reading": {"trend": "rising", "overfits": False, "text": "More rows would help."}
+            | {"brief": "It would help."},
         },
         "timing": {"fit": rng.uniform(0.001, 2), "predict": 0.002, "total": 9.5, "fits": 20},
         "notes": [text],

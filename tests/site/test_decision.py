@@ -188,7 +188,7 @@ def test_the_final_test_gives_the_leaders_pairs():
     assert blocks(found, "final", kind=Paragraph)[1].content == (
         "On these rows alone, A is better than the baseline; it is worse than B."
     )
-    assert blocks(found, "final", kind=Table)[1].rows[0][2].detail == "−0.140 to −0.060"
+    assert blocks(found, "final", kind=Table)[-2].rows[0][2].detail == "−0.140 to −0.060"
 
 
 def test_long_names_wrap_in_the_leaderboard_and_stay_whole():

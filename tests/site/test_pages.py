@@ -205,6 +205,7 @@ def test_the_pipeline_marks_samplers_and_each_steps_tuned_parameters():
     model = dataset["models"]["m0"]
     model["pipeline"].insert(0, {"name": "smote", "estimator": "SMOTE", "role": "sampler"})
     model["search"]["recommended"]["smote.k"] = 3
+    model["search"]["refit"] = model["search"]["recommended"]
     assert (
         "Features 2 columns Sampler SMOTE Training rows only: test rows pass it by. Tuned k = 3 "
         "Estimator SVC C 1.5 Tuned depth = 0 Tuned kind = rbf"

@@ -36,10 +36,10 @@ def test_a_leak_stands_ahead_of_its_gate_even_if_it_is_muted(project, mute, labe
 
     for path, gate in [
         ("index.html", f"[Gg]ate {outcome}"),
-        ("study/index.html", f"Gate {outcome}"),
-        ("study/d/v2.html", f"Gate {outcome}"),
+        ("study/index.html", f"[Gg]ate {outcome}"),
+        ("study/d/v2.html", f"[Gg]ate {outcome}"),
     ]:
-        in_view = words(re.sub(r"(?s)<details.*?</details>", "", pages[path]))
+        in_view = words(re.sub(r"(?s)</summary>.*?</details>", "", pages[path]))
         assert re.search(
             rf"{label}\s*(Candidate: )?One column alone.*refund.*{gate}", in_view, re.DOTALL
         ), path

@@ -179,7 +179,7 @@ def test_a_model_whose_probabilities_are_out_of_range_or_too_few_fails_alone(pro
 
 
 def test_calibration_is_judged_by_ratio_near_0(project, case):
-    assert "says 0.1%, 5.8%" in said(
+    assert "says 0.6%, about 25.5%" in said(
         project.dataset(case("bad-probabilities")), "poorly-calibrated"
     )
 

@@ -94,7 +94,7 @@ def test_every_page_and_line_gives_the_title_and_an_export_the_label(project, ta
     hidden = results.provenance.model_copy(update={"source": ""})
     pages = render_study(results.model_copy(update={"provenance": hidden}), undrawn)
     for name, text in {**pages, "terminal": "\n".join(summary(results))}.items():
-        assert "fraud" in text, name
+        assert ("honest" if "/baseline." in name else "fraud") in text, name
         # The pipeline shows its parameters as the study spells them.
         assert not re.search(r"(?<![\w.+/])770[12]\b(?!(&#34;|\"): 3)", text), name
     exported = project.invoke("export", path, "--predictions", "-j", "1").stdout

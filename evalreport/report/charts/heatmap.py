@@ -46,7 +46,7 @@ class _Heads:
 
 
 @dataclass(frozen=True)
-class Layout:
+class MatrixLayout:
     """A matrix's measures in pixels, and its wrapped labels. `left` and `top` are its margins."""
 
     rows: list[list[str]]
@@ -100,7 +100,7 @@ def _heads(names: Sequence[str], width: float, size: float) -> _Heads:
     return _Heads(lines, widest(chain(*upright), size), style)
 
 
-def layout(chart: HeatmapChart) -> Layout:
+def layout(chart: HeatmapChart) -> MatrixLayout:
     columns = len(chart.columns)
     size, whole_width, most_lines = (11, WIDE, 3) if chart.dense else (12, NARROW, 6)
     tallest = 56 if chart.row_title and not chart.dense else 24
@@ -118,7 +118,7 @@ def layout(chart: HeatmapChart) -> Layout:
     height = ceil(max(min(width, tallest), (size + 1) * depth + (4 if depth > 1 else 0)))
     heads = _heads(chart.columns, width, size)
     top = ceil(heads.height) + 8 + (size + 8 if chart.column_title else 0)
-    return Layout(rows, heads, size, whole_width, left, top, title_width, width, height)
+    return MatrixLayout(rows, heads, size, whole_width, left, top, title_width, width, height)
 
 
 def heatmap(chart: HeatmapChart) -> Spec:

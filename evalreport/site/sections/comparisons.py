@@ -181,7 +181,7 @@ def _differences(
     )
     if first.margin:
         caption += f" A gap inside the band, ±{first.margin:g}, does not matter."
-    detail = f"Each pair is tested on the same rows: {view.test_rows}. "
+    detail = f"Each pair is tested on the same {view.row}s: {view.test_rows}. "
     if any(pair.chances for pair in family.pairs):
         detail += "Verdicts follow the chances, and neither is adjusted for other pairs."
     else:

@@ -51,7 +51,7 @@ def _rows(view: DatasetView) -> str:
     opening = f"{rows}, with the target “{dataset.target}”" if is_named else rows
     if not counts or not dataset.classes:
         return f"{opening}."
-    if dataset.positive is not None and len(counts) == 2:
+    if dataset.positive and len(counts) == 2:
         positives = counts[dataset.classes.index(dataset.positive)]
         # With weights, the share that the scores rest on is another one.
         share = "" if dataset.weights else f" ({percent(positives / sum(counts))})"

@@ -30,7 +30,7 @@ def figure(view: DatasetView) -> Figure | None:
         caption = f"{contenders}. {caption}"
     beaten_by = view.dataset.conclusion.beaten_by
     if any(_overlap(dots[beaten], dots[better]) for beaten, better in beaten_by.items()):
-        caption += " Pairs are compared row by row, so a beaten bar can overlap."
+        caption += f" Pairs are compared {view.row} by {view.row}, so a beaten bar can overlap."
     if any(row.beyond for row in rows):
         caption += " An arrow points to a score that is off this scale."
     detail = [

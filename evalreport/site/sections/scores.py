@@ -5,8 +5,17 @@ from dataclasses import replace
 
 from evalreport.report import against
 from evalreport.report.benefit import reference
-from evalreport.report.blocks import Blocks
-from evalreport.report.figures import Cell, Fold, Table, TableColumn, folded, headed, introduced
+from evalreport.report.blocks import Blocks, Details
+from evalreport.report.figures import (
+    Cell,
+    Fold,
+    Table,
+    TableColumn,
+    folded,
+    for_export,
+    headed,
+    introduced,
+)
 from evalreport.report.prose import listed
 from evalreport.report.scores import definition, heading, is_trained, score_cell, train_cell
 from evalreport.report.view import DatasetView, TestSetView
@@ -25,7 +34,7 @@ def of_dataset(view: DatasetView) -> Blocks:
     table = _with_definitions(view, table, view.dataset.metrics)
     if len(view.dataset.metrics) == 1:
         # The leaderboard has shown these numbers.
-        yield folded("The scores as a table", [table], key=title)
+        yield Details("The scores as a table", for_export([table], group=title))
     else:
         yield from headed(title, [table], key=title)
 

@@ -27,7 +27,7 @@ _VERBS = {
 
 
 @dataclass(frozen=True)
-class Reference:
+class Yardstick:
     """A forecast that needs no model, and one model's comparison with it."""
 
     name: str
@@ -35,18 +35,18 @@ class Reference:
     pair: Comparison
 
 
-def references(view: DatasetView, forecast: Forecast, model: str) -> list[Reference]:
+def references(view: DatasetView, forecast: Forecast, model: str) -> list[Yardstick]:
     """What a model must beat. The one that decides its verdict is first."""
     dataset, versus = view.dataset, forecast.models[model]
     last = f"repeating {forecast.last_value(versus.lead)}"
-    naive = [Reference(last, versus.naive, versus.comparison)]
+    naive = [Yardstick(last, versus.naive, versus.comparison)]
     pair, guesses = dataset.against_guessing(model), []
     if pair and dataset.naive_baseline:
-        baseline = Reference(dataset.naive_baseline, dataset.primary(BASELINE), pair)
+        baseline = Yardstick(dataset.naive_baseline, dataset.primary(BASELINE), pair)
         # If they are one forecast, the baseline's comparison is the one that pages show elsewhere.
         naive = [baseline] if baseline.score.splits == versus.naive.splits else [baseline, *naive]
     elif pair:
-        guesses = [Reference("a guess that ignores the features", dataset.primary(BASELINE), pair)]
+        guesses = [Yardstick("a guess that ignores the features", dataset.primary(BASELINE), pair)]
     oriented = dataset.metrics[dataset.primary_metric].oriented
     naive.sort(key=lambda reference: -oriented(reference.score.value or 0))
     weakest_first = [verdicts.VOID, *_VERBS]
@@ -109,5 +109,5 @@ def table(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Table
     )
 
 
-def _score(view: DatasetView, reference: Reference) -> str:
+def _score(view: DatasetView, reference: Yardstick) -> str:
     return number(reference.score.value, view.internal.places())

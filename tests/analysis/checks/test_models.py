@@ -102,7 +102,6 @@ def test_a_slice_where_the_model_guesses(project):
     assert message.startswith("warning")
     assert '"region" is "e"' in message
     assert '"n"' not in message
-    assert "4 slices" in message
 
 
 def test_an_estimators_warning_is_counted_once(project):

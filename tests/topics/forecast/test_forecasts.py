@@ -372,7 +372,7 @@ def test_a_card_says_that_its_score_is_for_one_step_ahead_and_so_is_its_naive_ri
 
     def opening(model):
         blocks = conclusion.of_model(view, model)
-        return " ".join(block.content for block in blocks if isinstance(block, Paragraph))
+        return " ".join(str(block.content) for block in blocks if isinstance(block, Paragraph))
 
     assert "This score is for one day ahead, not 14" in opening("m")
     assert "This score is for" not in opening("blind")

@@ -261,7 +261,7 @@ def test_a_trained_model_can_be_the_baseline_of_gates_and_pages(project):
     )
     assert dataset.conclusion.decision == "Use bayes."
     assert (
-        "stump, which the others must beat"
+        "The baseline, which the others must beat, is stump."
         in render_study(results, lambda _: {})["study/index.html"]
     )
 

@@ -191,11 +191,12 @@ def test_the_page_gives_a_sound_models_net_benefit_beside_treating_everyone(void
     dataset["models"]["m0"]["void"] = void
     everyone = np.where(y, 1, -0.25).mean()
     assert opening(dataset, None).startswith("A has a net benefit of 0.412 at 20%.") == (not void)
-    for model in (None, "m0"):
-        assert f"everyone has a net benefit of {everyone:.3f} at 20%" in opening(dataset, model)
+    sentence = f"everyone has a net benefit of {everyone:.3f} at 20%"
+    assert sentence in opening(dataset, None)
+    assert sentence in " ".join(blocks(dataset, "scores", "m0", Table)[0].notes)
 
 
 def test_without_a_net_benefit_nothing_is_said_of_treating_everyone():
     view = view_of(factory.dataset())
-    assert benefit.reference(view, view.internal) == ""
+    assert benefit.reference(view, [view.internal]) == ""
     assert not figures(factory.dataset(), "operating")

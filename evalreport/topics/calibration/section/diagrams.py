@@ -152,5 +152,5 @@ def overlay(view: DatasetView) -> Figure | None:
         Table.of(TableColumn("Model", owners), *_columns(bins, x_title, y_title)),
         legend=[*(Key(line.series, line.colour) for line in lines), _PERFECT],
         key="calibration",
-        detail="The table and the cards have intervals." + (STRETCHED if stretched else ""),
+        detail=STRETCHED.strip() if stretched else "",
     )

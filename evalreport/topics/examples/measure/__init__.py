@@ -27,7 +27,7 @@ TRACKED_ROWS = 10_000
 DECLARED_PAIRS = 20
 
 
-class _Pair(NamedTuple):
+class _Rivals(NamedTuple):
     """Two models whose grades on a metric are compared row by row."""
 
     a: str
@@ -119,7 +119,7 @@ class _Picker:
             marks=stored(values[tracked]),
         )
 
-    def pairs(self, ranked: Sequence[str]) -> tuple[list[_Pair], int]:
+    def pairs(self, ranked: Sequence[str]) -> tuple[list[_Rivals], int]:
         """The pairs to show, and how many more are left out.
 
         They are each gate's model against its rival, the leader against each rival, and then the
@@ -127,13 +127,13 @@ class _Picker:
         """
         rank, experiment = {model: i for i, model in enumerate(ranked)}, self.test_set.experiment
         wanted = [
-            _Pair(gate.spec.model, gate.spec.rival, gate.metric, gated=True)
+            _Rivals(gate.spec.model, gate.spec.rival, gate.metric, gated=True)
             for gate in experiment.conditions
             if gate.spec.model in self.rivals and gate.spec.rival and gate.spec.rival in self.rivals
         ]
-        wanted += [_Pair(self.rivals[0], rival, self.primary) for rival in self.rivals[1:]]
+        wanted += [_Rivals(self.rivals[0], rival, self.primary) for rival in self.rivals[1:]]
         declared = [
-            _Pair(min(pair, key=rank.__getitem__), max(pair, key=rank.__getitem__), family.metric)
+            _Rivals(min(pair, key=rank.__getitem__), max(pair, key=rank.__getitem__), family.metric)
             for family in experiment.families
             if family.name not in (BASELINE, GUESSING) and not family.is_contest
             for pair in family.pairs
@@ -144,9 +144,9 @@ class _Picker:
         distinct = self._distinct([*wanted, *declared])
         return distinct[:most], max(len(distinct) - most, 0)
 
-    def _distinct(self, pairs: Sequence[_Pair]) -> list[_Pair]:
+    def _distinct(self, pairs: Sequence[_Rivals]) -> list[_Rivals]:
         """The first of the pairs that give the same examples: same models, and grades alike."""
-        distinct: dict[tuple[frozenset[str], str], _Pair] = {}
+        distinct: dict[tuple[frozenset[str], str], _Rivals] = {}
         for pair in pairs:
             title = self._graded(pair.a, pair.metric).grading.title
             distinct.setdefault((frozenset([pair.a, pair.b]), title), pair)

@@ -2,7 +2,7 @@
 
 from evalreport.report.benefit import reference
 from evalreport.report.blocks import Block, Blocks, Box, Details, Grid, Only, Paragraph
-from evalreport.report.figures import Table, folded, titled
+from evalreport.report.figures import Table, for_export, titled
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView, TestSetView
 from evalreport.topics.operating.section import benefit, costs, gains, points, thresholds
@@ -71,7 +71,7 @@ def _titled(*tables: Table | None) -> list[Block | None]:
 
 def _on_cohort(test_set: TestSetView, blocks: Blocks) -> Blocks:
     summary = f"The same on other rows: {test_set.title}"
-    yield folded(summary, blocks, key=f"the-same-on-other-rows-{test_set.title}")
+    yield Details(summary, for_export(blocks, group=test_set.title, key=summary))
 
 
 PARTS = [

@@ -152,6 +152,7 @@ class Slicer:
                 "set. Its interval allows for which rows were tested, and not for how another "
                 "training set would change the model, so it can be too short.",
                 approximate=True,
+                phrase=info.phrase,
             )
             key = f"slice_{key}"
         self.methods[key] = info

@@ -27,7 +27,7 @@ PARTS = [
         "Slices",
         scores.of_dataset,
         after="external",
-        question="Are the models weaker on some rows?",
+        question="Where are the models weaker?",
         glance=weakest.of_dataset,
     ),
     DatasetSection(
