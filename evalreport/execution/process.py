@@ -13,6 +13,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
+from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -41,6 +42,17 @@ class Lost(Exception):
 
 # Pays a process's start-up costs for one kind of work.
 WarmUp = Callable[[], object]
+
+
+def _pickled(message: object) -> memoryview:
+    """A message for a worker, pickled again if it changed meanwhile.
+
+    A fit on another thread may fill a cached property of an object that is being pickled.
+    """
+    for _ in range(2):
+        with contextlib.suppress(RuntimeError):
+            return ForkingPickler.dumps(message)
+    return ForkingPickler.dumps(message)
 
 
 class Process:
@@ -99,9 +111,10 @@ class Process:
         self.start()
 
     def _send(self, function: Callable[..., object], *arguments: object) -> None:
+        message = _pickled((function, arguments))
         self._unread += 1
         with contextlib.suppress(OSError):  # The next read says how the process ended.
-            self._pipe.send((function, arguments))
+            self._pipe.send_bytes(message)
 
     def call(
         self, function: Callable[..., _T], *arguments: object, timeout: float | None = None

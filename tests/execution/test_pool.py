@@ -284,3 +284,22 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
         ours.bind(("127.0.0.1", 0))
         with pytest.raises(ClusterError, match="Check that it is running"):
             cluster.connect(f"tcp://127.0.0.1:{ours.getsockname()[1]}")
+
+
+class Filling:
+    """Adds a key to its owner as it is pickled, as a cached property on another thread may."""
+
+    def __init__(self, owner):
+        self.owner = owner
+
+    def __reduce__(self):
+        self.owner.setdefault("cached", 1)
+        return int, ()
+
+
+@pytest.mark.system
+def test_work_that_changes_while_it_is_pickled_still_reaches_its_worker():
+    work = {"first": None, "last": None}
+    work["first"] = Filling(work)
+    with Pool(2) as pool:
+        assert pool.attempt(sorted, work) == ["cached", "first", "last"]

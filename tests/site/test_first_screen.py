@@ -237,3 +237,13 @@ def test_a_baselines_card_is_a_few_lines_and_keeps_its_scores():
     assert len(in_view(html).split()) < 90
     assert "<figure" not in html
     assert "Log loss" in html
+
+
+@pytest.mark.parametrize("model", ["m0", "m1"])
+def test_a_disparity_that_the_decision_states_has_no_box_beside_it(model):
+    found = decided.dataset("A", "B")
+    found["findings"] = [warning(model, "Unlike.") | {"code": "disparity", "columns": ["sex"]}]
+    results = decided.study(found)
+    is_stated = "treats slices" in results.datasets["d"].conclusion.decision
+    assert (is_stated, "Unlike." in page(results)) == (model == "m0", model == "m1")
+    assert "Unlike." in in_view(page(results, f"d/{model}.html"))

@@ -167,7 +167,7 @@ def test_a_card_takes_work_only_for_its_own_pairs(project):
 
     def work(models):
         (view,) = dataset_views(project.results(graded_study(project.folder, models, 60)))
-        return calls(lambda: Chapter(view))
+        return calls(lambda: [card.sections for card in Chapter(view).cards])
 
     few, many = work(12), work(36)
     assert many.total() < 6 * few.total()

@@ -9,7 +9,7 @@ from evalreport.report.blocks import Blocks, Callout, Callouts, Details, Link
 from evalreport.report.view import DatasetView
 from evalreport.results.findings import Finding
 from evalreport.results.wording import count, joined, shorten
-from evalreport.site.sections.findings import bears_on_decision, gates_of, worded
+from evalreport.site.sections.findings import bears_on_decision, gates_of, is_in_decision, worded
 
 # Of each kind of line. The rest are folded.
 MOST_IN_VIEW = 4
@@ -51,7 +51,13 @@ def failures(views: Sequence[DatasetView]) -> Blocks:
 
 def warnings(views: Sequence[DatasetView]) -> Blocks:
     """The warnings about the data or a chosen model. Those about other models are folded."""
-    faults = [_finding(v, f) for v in views for f in v.dataset.warnings() if not f.voids]
+    # With several datasets, their decisions may be folded.
+    faults = [
+        _finding(view, finding)
+        for view in views
+        for finding in view.dataset.warnings()
+        if not finding.voids and not (len(views) == 1 and is_in_decision(view, finding))
+    ]
     in_view, folded = list[Callout](), list[Callout]()
     for same in _by_cause(faults):
         # A line quotes its first dataset, which should be one where it bears on the decision.

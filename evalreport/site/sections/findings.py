@@ -25,6 +25,11 @@ def bears_on_decision(view: DatasetView, finding: Finding) -> bool:
     return finding.model is None or finding.model in view.chosen
 
 
+def is_in_decision(view: DatasetView, finding: Finding) -> bool:
+    """Whether the decision states a finding, as it does a recommended model's disparities."""
+    return finding.code == "disparity" and finding.model in view.dataset.conclusion.recommended
+
+
 def _gate(view: DatasetView, gate: Gate) -> Callout:
     text: _Pieces = [*gate.worded(view.link)]
     if gate.passed:
@@ -114,8 +119,8 @@ def _checks(checks: Sequence[Check], outcome: str) -> Details:
 
 
 def warnings_of_dataset(view: DatasetView) -> Blocks:
-    """The warnings that bear on the decision, but for those that void a score."""
-    warnings = [finding for finding in view.dataset.warnings() if not finding.voids]
+    """The warnings that bear on the decision, but for those that stand above or in it."""
+    warnings = [f for f in view.dataset.warnings() if not (f.voids or is_in_decision(view, f))]
     yield _findings(view, [finding for finding in warnings if bears_on_decision(view, finding)])
 
 

@@ -19,7 +19,7 @@ def of_model_on_cohort(view: DatasetView, model: str, test_set: TestSetView) -> 
     yield Details(f"Its {name}", for_export(tables, group=name))
 
 
-_WEAK, _ALIKE = "Is it weaker on some rows?", "Does it treat people alike?"
+_WEAK, _ALIKE = "Where is it weaker?", "Does it treat people alike?"
 
 PARTS = [
     DatasetSection(
