@@ -22,19 +22,34 @@ def meaning(dataset: DatasetResult, model: str, subject: str) -> str:
         return describe(dataset, tally, subject)
     if (error := _mae(dataset, model)) is not None:
         return _of_errors(dataset, model, error, subject)
+    if (passed := _pass_rate(dataset, model)) is None:
+        return ""
+    whole = whole_for([(1, passed)])
+    tries = dataset.metrics[dataset.primary_metric].params.get("pass_at", 1)
+    text = f"Of every {whole:,} items, {_lower(subject)} passes {_counted(passed, whole)}"
+    text += "" if tries == 1 else f" in {tries} tries"
+    if held := _rival(dataset, model):
+        usual = number((dataset.primary(held).value or 0) * whole, 0)
+        text += f", where the baseline, {dataset.spoken(held)}, passes {usual}"
+    return f"{text}."
+
+
+def in_units(dataset: DatasetResult, model: str, value: float, low: float, high: float) -> str:
+    """A value of the primary metric with its interval, in the units of the model's `meaning`."""
+    if (passed := _pass_rate(dataset, model)) is None:
+        return with_interval(value, low, high, places=primary_places(dataset, model))
+    whole = whole_for([(1, passed)])
+    return f"{_counted(Rate(value=value, low=low, high=high), whole)} of every {whole:,}"
+
+
+def _pass_rate(dataset: DatasetResult, model: str) -> Rate | None:
+    """A model's primary score, if that is a pass rate which can be given as a count."""
     info, score = dataset.metrics[dataset.primary_metric], dataset.primary(model)
-    # A count would say of a hundred items what was seen of a few.
     is_pass_rate = info.builtin == "pass_rate" and info.higher_is_better
-    if is_pass_rate and score.low is not None and dataset.rows >= _FEWEST_OF_CLASS:
-        passed = Rate(value=score.value or 0, low=score.low, high=score.high)
-        whole, k = whole_for([(1, passed)]), info.params.get("pass_at", 1)
-        text = f"Of every {whole:,} items, {_lower(subject)} passes {_counted(passed, whole)}"
-        text += "" if k == 1 else f" in {k} tries"
-        if held := _rival(dataset, model):
-            usual = number((dataset.primary(held).value or 0) * whole, 0)
-            text += f", where the baseline, {dataset.spoken(held)}, passes {usual}"
-        return f"{text}."
-    return ""
+    # A count would say of a hundred items what was seen of a few.
+    if not is_pass_rate or score.low is None or dataset.rows < _FEWEST_OF_CLASS:
+        return None
+    return Rate(value=score.value or 0, low=score.low, high=score.high)
 
 
 def restates_score(dataset: DatasetResult) -> bool:
