@@ -8,7 +8,10 @@ let current;
 
 function mark() {
   const passed = entries.filter(({ target }) => target.getBoundingClientRect().top < innerHeight / 3);
-  const link = passed.at(scrollY > 0 ? -1 : 0)?.link;
+  // The last sections are too short to reach the top, so there the one that was asked for counts.
+  const atFoot = scrollY + innerHeight >= document.documentElement.scrollHeight - 1;
+  const asked = atFoot && entries.slice(passed.length).find(({ link }) => link.hash === location.hash);
+  const link = (asked || passed.at(scrollY > 0 ? -1 : 0))?.link;
   if (link === current) return;
   current?.removeAttribute("aria-current");
   link?.setAttribute("aria-current", "location");
@@ -17,6 +20,7 @@ function mark() {
   current = link;
 }
 addEventListener("scroll", mark, { passive: true });
+addEventListener("hashchange", mark);
 mark();
 
 // On a narrow screen the contents are a menu, which closes once it has been used.

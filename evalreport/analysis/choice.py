@@ -1,5 +1,6 @@
 """Chooses among the models that cannot be told apart, and says what the choice may cost."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ from evalreport.analysis.best_set import Contest
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.rounding import at_most, decimals, number, rounded_up
+from evalreport.results.scores import Score
 from evalreport.results.wording import joined
 
 # With few rows, even a poor model cannot be told from the best. So, without a margin, a model is
@@ -17,6 +19,8 @@ from evalreport.results.wording import joined
 _MOST_AT_STAKE = 0.15
 # A smaller share of the cost is not worth any loss of quality.
 _LEAST_SAVING = 0.1
+# In characters. A decision must be short enough to read aloud.
+_LONGEST_LIST = 90
 
 
 class Decision(NamedTuple):
@@ -50,6 +54,7 @@ class Chooser:
             return self._by_margin(within, risks)
         # Risks that pages show as equal are equal, and then the better score decides.
         safest = min(risks, key=lambda model: rounded_up(risks[model]))
+        safest = max([safest, *self._tied_with(safest, risks)], key=self._other_scores)
         affordable = [
             model
             for model, risk in risks.items()
@@ -126,6 +131,8 @@ class Chooser:
 
     def _safest(self, model: str, risks: dict[str, float]) -> Decision:
         rivals = self._listed(self._rivals(model), "or")
+        if len(rivals) > _LONGEST_LIST and len(self._rivals(model)) > 1:
+            rivals = f"{len(self._rivals(model)):,} other models"
         if not risks[model] and self._is_alike(model):
             text = f"{self._subject(model)} is a safe choice, and scores the same as {rivals}"
             text += f" on every {self._row}."
@@ -136,10 +143,49 @@ class Chooser:
             )
             margin = self._margin(model)
             text += "." if margin is None else f", which exceeds the margin of {margin:g}."
-        remark = self._forgone(model, risks)
+        remark = self._why(model, risks) + self._forgone(model, risks)
         if dearer := self._dearer(model):
             remark = f" {self._name(dearer)} {self._costs(dearer, model)}.{remark}"
         return Decision(text + remark, [model], ends_on_chosen=not remark)
+
+    def _why(self, model: str, risks: dict[str, float]) -> str:
+        """A sentence on why the safest model is chosen, if its score does not show that."""
+        best = next(iter(risks))
+        if tied := [] if self._is_alike(model) else self._tied_with(model, risks):
+            others = self._other_metrics
+            rival = max(tied, key=self._other_scores)
+            scores = zip(others, self._other_scores(model), self._other_scores(rival), strict=True)
+            ahead = (self.dataset.metrics[name].spoken for name, own, its in scores if own != its)
+            reason = next((f"has the better {name}" for name in ahead), "is first only by name")
+            return f" It has the same score as {self._listed(tied)}, and {reason}."
+        if self._ranks[best] < self._ranks[model]:
+            loss = self._gives_up(risks[best], sure=False)
+            return f" {self._name(best)} scores better, but {loss}."
+        return ""
+
+    def _tied_with(self, model: str, risks: dict[str, float]) -> list[str]:
+        """The other models with the same score and, as pages show it, the same risk."""
+        standing = {m: (self._ranks[m], rounded_up(risk)) for m, risk in risks.items()}
+        return [rival for rival in risks if rival != model and standing[rival] == standing[model]]
+
+    @cached_property
+    def _ranks(self) -> dict[str, int]:
+        return self.dataset.by_score(self.contest.models)
+
+    @property
+    def _other_metrics(self) -> list[str]:
+        """The metrics that break an exact tie. A cost has a rule of its own."""
+        apart = (self.dataset.primary_metric, self.dataset.cost_metric)
+        return [metric for metric in self.dataset.metrics if metric not in apart]
+
+    def _other_scores(self, model: str) -> list[float]:
+        """A model's scores on the other metrics, turned so that higher is better."""
+        scores, metrics = self.dataset.models[model].metrics, self.dataset.metrics
+        values = ((name, scores.get(name, Score()).value) for name in self._other_metrics)
+        return [
+            -math.inf if value is None else float(f"{metrics[name].oriented(value):.10g}")
+            for name, value in values
+        ]
 
     def _forgone(self, chosen: str, risks: dict[str, float]) -> str:
         """A sentence on the model that is cheaper than the chosen one but too risky, if any."""

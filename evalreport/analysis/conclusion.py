@@ -52,6 +52,8 @@ def conclude(dataset: DatasetResult, gates: Sequence[Gate] = ()) -> Conclusion:
     return Conclusion(
         text=" ".join(filter(None, sentences)),
         decision=decision,
+        choice=decided.text,
+        reservations=warnings,
         leader=leader,
         selected=adviser.selected,
         winner=leader if alone and not adviser.missing() else None,
@@ -103,7 +105,7 @@ class _Adviser:
         if kept := self._keep():
             return kept
         if not (useful := self._useful(self.contest)):
-            return Decision(self._no_better(), [])
+            return Decision(self._no_better() + self._not_even_the_incumbent(), [])
         if not any(self.caveats[model] for model in useful):
             held = self.dataset.baseline
             if held is None or held == BASELINE or held in self.contest.models:
@@ -138,6 +140,9 @@ class _Adviser:
         chosen = decision.chosen
         model = chosen[0] if chosen else min(self._rivals, key=self._is_void)
         name = self._name(model)
+        if self._is_void(model) and len(self._rivals) > 1:
+            yield "Every model's score is void."
+            return
         if self._is_void(model):
             yield f"The {self._metric} of {name}, {primary_text(self.dataset, model)}, is void."
             return
@@ -286,6 +291,15 @@ class _Adviser:
         if contest.models[0] == BASELINE or self.dataset.by_score(contest.models)[BASELINE] == 1:
             return f"{one} does not beat {guess}." if one else f"None beats {guess}."
         return f"{one} is not shown to beat {guess}." if one else f"None is shown to beat {guess}."
+
+    def _not_even_the_incumbent(self) -> str:
+        """What follows for the user's own baseline, where no model is of use."""
+        held = self.dataset.baseline
+        if held is None or held not in self._rivals or len(self._rivals) == 1:
+            return ""
+        if self._beats_guessing(held):
+            return ""
+        return f" So these scores support neither keeping {self._name(held)} nor replacing it."
 
     def _choose(self, contest: Contest, *, of_the_rest: bool = False) -> Decision:
         return Chooser(self.dataset, contest, of_the_rest).choose(self._useful(contest))

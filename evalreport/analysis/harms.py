@@ -9,7 +9,7 @@ from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.rounding import decimals, number
 from evalreport.results.scores import Score, is_tied
-from evalreport.results.wording import joined, quoted
+from evalreport.results.wording import count, joined
 
 
 class Harm(NamedTuple):
@@ -19,6 +19,8 @@ class Harm(NamedTuple):
     cohort: str
     figures: str = ""
     shortfall: float = 0
+    # Whether a test shows it, so that it is no accident of a few rows.
+    is_shown: bool = False
 
 
 def disparities(dataset: DatasetResult, chosen: Sequence[str]) -> Iterator[str]:
@@ -31,12 +33,12 @@ def disparities(dataset: DatasetResult, chosen: Sequence[str]) -> Iterator[str]:
             if (finding.code, finding.model, finding.muted) == ("disparity", model, False)
         ]
         sure = [finding for finding in findings if finding.severity == "warning"]
-        if columns := [quoted(name) for finding in sure or findings for name in finding.columns]:
+        if columns := [f"“{name}”" for finding in sure or findings for name in finding.columns]:
             key = "treat" if sure else "may treat", joined(columns, "columns")
             by_claim.setdefault(key, []).append(dataset.spoken(model))
     for (verb, listed), names in by_claim.items():
         said = "treats" if verb == "treat" and len(names) == 1 else verb
-        yield f"{joined(names, 'models')} {said} slices of {listed} differently."
+        yield f"{joined(names, 'models')} {said} people differently by {listed}."
 
 
 def harms(dataset: DatasetResult, chosen: Sequence[str]) -> Iterator[str]:
@@ -65,6 +67,12 @@ def harms_of(dataset: DatasetResult, model: str) -> Iterator[Harm]:
         yield from _net_harm(dataset, cohort, model)
 
 
+def collapse(dataset: DatasetResult, cohort: str, model: str) -> str:
+    """How a model is shown to be of no use on a cohort, as words that follow its name, or ""."""
+    harms = _against_guessing(dataset, cohort, model)
+    return next((harm.claim for harm in harms if harm.is_shown), "")
+
+
 def _against_guessing(dataset: DatasetResult, cohort: str, model: str) -> Iterator[Harm]:
     if BASELINE not in dataset.models:
         return
@@ -77,11 +85,12 @@ def _against_guessing(dataset: DatasetResult, cohort: str, model: str) -> Iterat
     low, high = score.low, score.high
     overlaps = verdict is None and low is not None and high is not None and low <= guess <= high
     if verdict == "worse":
-        yield Harm(f"does worse than {rival}", cohort)
+        yield Harm(f"does worse than {rival}", cohort, is_shown=True)
     elif info.oriented(score.value) <= info.oriented(guess):
-        yield Harm(f"does no better than {rival}", cohort)
+        yield Harm(f"does no better than {rival}", cohort, is_shown=dataset.falls(cohort, model))
     elif verdict == "inconclusive" or overlaps:
-        yield Harm(f"is not shown to beat {rival}", cohort)
+        rows = count(dataset.cohorts[cohort].rows, "row")
+        yield Harm(f"is not shown to beat {rival}", cohort, f" ({rows})")
 
 
 def _net_harm(dataset: DatasetResult, cohort: str, model: str) -> Iterator[Harm]:

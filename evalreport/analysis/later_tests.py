@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from evalreport.analysis.best_set import Contest
 from evalreport.analysis.choice import Decision
-from evalreport.analysis.harms import harms_of
+from evalreport.analysis.harms import collapse, harms_of
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
 from evalreport.results.datasets import DatasetResult, shared_ranks
-from evalreport.results.places import primary_text
+from evalreport.results.places import primary_places, primary_text
+from evalreport.results.rounding import number
 from evalreport.results.wording import joined
 
 
@@ -34,7 +35,10 @@ def later_tests(dataset: DatasetResult, chosen: Sequence[str]) -> Iterator[Later
     yield from _falls(dataset, scored, chosen)
     held = [key for key in scored if not dataset.falls(key, chosen[0])]
     if external := [_score(dataset, key, chosen[0]) for key in held if key != FINAL]:
-        yield LaterRemark(f"Externally it has {joined(external, 'sets')}.")
+        some_fell = any(key not in held for key in scored if key != FINAL)
+        verb = dataset.metrics[dataset.primary_metric].worsens
+        opening = f"It {verb} in only some external sets:" if some_fell else "Externally"
+        yield LaterRemark(f"{opening} it has {joined(external, 'sets')}.")
     harmed = FINAL in held and any(harm.cohort == FINAL for harm in harms_of(dataset, chosen[0]))
     if FINAL in held and not harmed and not any(_reversal(dataset, FINAL, chosen)):
         contest = _contest(dataset, FINAL)
@@ -42,7 +46,7 @@ def later_tests(dataset: DatasetResult, chosen: Sequence[str]) -> Iterator[Later
         if any(
             dataset.on(FINAL, model).value == dataset.on(FINAL, first).value for model in chosen
         ):
-            yield LaterRemark(f"The final test set agrees, with {score}.")
+            yield LaterRemark(f"The final test set backs that choice, with {score}.")
         elif contest.verdict(first, chosen[0]) is None:
             yield LaterRemark(
                 f"On the final test set {dataset.spoken(first)} is ahead of "
@@ -60,13 +64,13 @@ def later_tests(dataset: DatasetResult, chosen: Sequence[str]) -> Iterator[Later
 def overturned(
     dataset: DatasetResult, decision: Decision, has_caveats: Callable[[str], object]
 ) -> Decision | None:
-    """What replaces a decision to switch, if rivals beat all its models on the final test set."""
+    """What replaces a decision, if the final test set shows all its models beaten or useless."""
     chosen, held = decision.chosen, dataset.baseline
-    if FINAL not in dataset.cohorts or not chosen or held in chosen:
+    if FINAL not in dataset.cohorts or not chosen:
         return None
     contest, name = _contest(dataset, FINAL), dataset.spoken
-    if not all(model in contest.beaten_by for model in chosen):
-        return None
+    if held in chosen or not all(model in contest.beaten_by for model in chosen):
+        return _useless(dataset, chosen)
     winners = [m for m in contest.models if contest.verdict(m, chosen[0]) == "better"]
     better = next((model for model in winners if model == held), winners[0])
     is_kept = better == held and not has_caveats(better)
@@ -78,6 +82,21 @@ def overturned(
         f"{scores[1]}."
     )
     return Decision(text, [better] if is_kept else [])
+
+
+def _useless(dataset: DatasetResult, chosen: Sequence[str]) -> Decision | None:
+    """The decision to use no model, if each that was chosen collapses on the final test set."""
+    claims = [collapse(dataset, FINAL, model) for model in chosen]
+    if not all(claims):
+        return None
+    metric, guess = dataset.metrics[dataset.primary_metric], dataset.on(FINAL, BASELINE).value
+    return Decision(
+        f"Use no model on these scores yet: {dataset.spoken(chosen[0])} was the choice before the "
+        f"final test set, but there it {claims[0]}, with {metric.spoken} "
+        f"{primary_text(dataset, chosen[0], FINAL)} against "
+        f"{number(guess, primary_places(dataset, BASELINE, FINAL))}.",
+        [],
+    )
 
 
 def _falls(

@@ -182,7 +182,8 @@ def _advice(view: DatasetView, pairs: Sequence[Comparison]) -> list[str]:
     primary = (pair for pair in pairs if pair.metric == view.dataset.primary_metric)
     pair = next((pair for pair in primary if pair.next_step), None)
     if pair:
-        return ["", *prose(f"{verdicts.what_next(view, pair)} {verdicts.advice(pair)}")]
+        places = verdicts.places_for(other for other in pairs if other.metric == pair.metric)
+        return ["", *prose(f"{verdicts.what_next(view, pair)} {verdicts.advice(pair, places)}")]
     return []
 
 

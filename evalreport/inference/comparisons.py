@@ -16,7 +16,6 @@ from evalreport.metrics.grades import GradeMetric
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Prediction
 from evalreport.metrics.statistic import NotAvailable
-from evalreport.results import rounding
 from evalreport.results.scores import (
     Comparison,
     MethodInfo,
@@ -196,15 +195,12 @@ def _note(
         sentences.append(tested.test.note)
     if interval:
         low, high = interval
-        widest = rounding.at_most(max(-low, high))
         if tested.test.chances and verdict != "inconclusive":
             sentences.append("The chances decide this verdict, not the interval.")
         elif verdict == "equivalent":
             sentences.append(f"The whole interval lies within the margin of {family.margin:g}.")
             if significant:
                 sentences.append("There is a difference, but it is too small to matter.")
-        elif verdict == "inconclusive":
-            sentences.append(f"These data rule out a difference of more than {widest}.")
-        elif family.margin is not None and min(abs(low), abs(high)) < family.margin:
+        elif verdict != "inconclusive" and min(abs(low), abs(high)) < (family.margin or 0):
             sentences.append(f"The difference may be smaller than the margin of {family.margin:g}.")
     return " ".join(sentences) or None

@@ -96,7 +96,7 @@ def _legend(view: DatasetView, subject: str, pairs: Sequence[Comparison]) -> str
     text = f"Differences in {score} are {subject} minus the other, with {intervals}"
     adjusted = any(pair.p_adjusted is not None for pair in pairs)
     text += " that allow for several pairs being tested." if adjusted else "."
-    undecided = any(pair.tested and pair.verdict == "inconclusive" for pair in pairs)
+    undecided = any(verdicts.word(view, pair) == "inconclusive" for pair in pairs)
     return text + " Inconclusive does not mean equal." * undecided
 
 
@@ -107,12 +107,14 @@ def _table(
         metric: verdicts.places_for(pair for pair in pairs if pair.metric == metric)
         for metric in {pair.metric for pair in pairs}
     }
-    advised = advise and any(pair.next_step for pair in pairs)
+    advised = advise and any(verdicts.to_settle(view, pair).text for pair in pairs)
 
     def verdict(pair: Comparison) -> NotedCell:
         cell = verdicts.cell(view, pair)
         return NotedCell(
-            cell.text, [verdicts.support(pair, with_p=True), Footnote(pair.note)], cell.style
+            cell.text,
+            [verdicts.support(pair, with_p=True), Footnote(verdicts.note(view, pair))],
+            cell.style,
         )
 
     # Only where a rival has several rows, or the metric is another, must a row say what it tests.
@@ -122,7 +124,7 @@ def _table(
         TableColumn("Against", [view.cell(pair.b) for pair in pairs]),
         TableColumn("Verdict", map(verdict, pairs), prose=True),
         TableColumn("Difference", [verdicts.difference_cell(p, places[p.metric]) for p in pairs]),
-        TableColumn("To settle", map(verdicts.to_settle, pairs)) if advised else None,
+        TableColumn("To settle", [verdicts.to_settle(view, p) for p in pairs]) if advised else None,
         TableColumn("Compared on", tests, prose=True) if is_mixed else None,
         notes=[*legend, verdicts.TO_SETTLE] if advised else legend,
     )

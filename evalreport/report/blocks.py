@@ -63,7 +63,7 @@ class Subheading(Block):
 @dataclass(frozen=True)
 class Bullets(Block):
     content: Sequence[Text]
-    style: Literal["", "checks", "references"] = ""
+    style: Literal["", "checks", "references", "reservations"] = ""
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,8 @@ def remark(view: DatasetView, model: str) -> str:
         return f"{text}, and recommended"
     if model in conclusion.caveats:
         return f"{text}, but {conclusion.caveats[model]}"
-    return f"{text}, but not recommended" if _passed_over(view, model) else text
+    is_marked = conclusion.recommended and _passed_over(view, model)
+    return f"{text}, but not recommended" if is_marked else text
 
 
 def _trails_void(view: DatasetView, model: str) -> bool:
@@ -87,8 +88,6 @@ def _against_the_best(view: DatasetView, model: str) -> str:
     elif conclusion.behind.get(model) == 0:
         text = "It is the best, or tied for best"
     else:
-        text = "It could be the best" + (f", and is at most {bound} behind" if bound else "")
+        text = "It could be the best" + (f"; if not, it trails by at most {bound}" if bound else "")
     caveat = conclusion.caveats.get(model)
-    if caveat:
-        return f"{text}, but it {caveat}."
-    return f"{text}." if advised else f"{text}, but the study does not recommend it."
+    return f"{text}. But it {caveat}." if caveat else f"{text}."

@@ -94,9 +94,14 @@ def support(pair: Comparison, *, with_p: bool = False) -> str:
     return "; ".join(filter(None, [p, both_intervals(pair), chances(pair), margin]))
 
 
-def to_settle(pair: Comparison) -> Cell:
+def note(view: DatasetView, pair: Comparison) -> str:
+    """The caveat on a pair's verdict. A void pair has no verdict to qualify."""
+    return "" if is_void(view, pair) else pair.note or ""
+
+
+def to_settle(view: DatasetView, pair: Comparison) -> Cell:
     step = pair.next_step
-    if step is None:
+    if step is None or is_void(view, pair):
         return Cell("")
     size = number(step.detectable, decimals(None, 0, step.detectable))
     return Cell(
@@ -114,6 +119,10 @@ def what_next(view: DatasetView, pair: Comparison) -> str:
     return f"What next? {names(view, pair)}, on {view.metric_title(pair.metric)}."
 
 
-def advice(pair: Comparison) -> str:
-    """What the data rule out, and what would settle the pair."""
-    return " ".join(filter(None, [pair.note, pair.next_step.text if pair.next_step else ""]))
+def advice(pair: Comparison, places: int) -> str:
+    """What the data rule out, to the `places` of the pair's interval, and what would settle it."""
+    sentences = [pair.note, pair.next_step.text if pair.next_step else ""]
+    if pair.interval:
+        widest = number(max(map(abs, pair.interval)), places)
+        sentences.insert(1, f"These data rule out a difference of more than {widest}.")
+    return " ".join(filter(None, sentences))

@@ -226,8 +226,9 @@ class DatasetView:
         return self._flagged("Baseline", self.baseline)
 
     def _flagged(self, text: str, model: str) -> str:
-        void = model in self.dataset.models and self.dataset.models[model].void
-        return f"{text} (void)" if void else text
+        result = self.dataset.models.get(model)
+        # A model that failed has no score to be void.
+        return f"{text} (void)" if result and result.void and result.status == "ok" else text
 
     def short_label(self, model: str) -> str:
         """A label for a legend, which differs from every other model's."""

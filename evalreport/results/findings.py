@@ -39,7 +39,7 @@ CODES = {
     "concentrated-loss": "No model's loss comes mostly from a few rows.",
     "overfitting": "No model is shown to lose a quarter of its training lead over guessing.",
     "search-at-edge": "No search gains clearly at an edge that could be widened.",
-    "untuned-rival": "Each untuned model beats its tuned rivals, but for a tuned copy of itself.",
+    "untuned-rival": "Each untuned model beats the tuned models of other kinds.",
     "unscaled-features": "Models that need features on one scale have them.",
     "poorly-calibrated": "No model's probabilities are shown to be far off.",
     "weak-slice": "No slice is shown to be weaker than the rest.",

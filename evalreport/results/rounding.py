@@ -9,6 +9,9 @@ MINUS = "−"
 MOST_PLACES = 8
 # How many places a score may gain or lose to line up with the others.
 _SLACK = 2
+_MILLION = 1e6
+# What is left of an exact 0 after sums of floating-point numbers near 1.
+_NOISE = 1e-14
 
 
 class Rounded(str):
@@ -27,17 +30,26 @@ def rounded(text: str, value: float | None) -> str:
 
 
 def decimals(value: float | None, low: float | None = None, high: float | None = None) -> int:
-    """Decimal places for two significant figures of an interval's width, or three of a value."""
+    """Decimal places for two significant figures of an interval's width, or three of a value.
+
+    Whole numbers are written in full, but from a million on the places are negative.
+    """
     if low is not None and high is not None and high > low:
-        return max(0, 1 - math.floor(math.log10(high - low)))
-    if not value:
+        size, figures = high - low, 2
+    elif value:
+        size, figures = abs(value), 3
+    else:
         return 3
-    return max(0, 2 - math.floor(math.log10(abs(value))))
+    power = math.floor(math.log10(size))
+    return 2 - power if size >= _MILLION else max(0, figures - 1 - power)
 
 
 def dwarfed(value: float | None, low: float | None, high: float | None, places: int) -> bool:
-    """Whether a score is so small that rounding it to `places` would erase it."""
-    return bool(value) and min(decimals(value), decimals(value, low, high)) > places + _SLACK
+    """Whether a score is so small that rounding it to `places` would all but erase it."""
+    if not value or (low == high and abs(value) < _NOISE):
+        return False
+    spare = min(decimals(value), decimals(value, low, high)) - places
+    return spare > _SLACK or (spare == _SLACK and abs(value) < 10.0**-places)
 
 
 def own_places(value: float | None, low: float | None, high: float | None, shared: int) -> int:
@@ -68,8 +80,11 @@ def number(value: float | None, places: int | None = None, *, signed: bool = Fal
     if abs(value) >= 1e12 or (places > MOST_PLACES and value):
         text = f"{value:{sign}.3g}"
     else:
-        places = min(places, MOST_PLACES)
-        text = f"{0:.{places}f}" if round(value, places) == 0 else f"{value:{sign},.{places}f}"
+        shown, places = (
+            round(float(value), min(places, MOST_PLACES)),
+            min(max(places, 0), MOST_PLACES),
+        )
+        text = f"{shown:{sign},.{places}f}" if shown else f"{0:.{places}f}"
     return rounded(text.replace("-", MINUS), value)
 
 
@@ -91,7 +106,7 @@ def with_interval(
 
 def rounded_up(bound: float) -> float:
     """An upper bound, rounded up to two figures so that it still holds."""
-    scale: int = 10 ** decimals(None, 0, bound)
+    scale = 10.0 ** decimals(None, 0, bound)
     return math.ceil(round(bound * scale, 6)) / scale
 
 

@@ -266,6 +266,10 @@ class Conclusion(Record):
     winner: str | None = None
     """The only model of the best set, if it has just one."""
     decision: str = ""
+    """The `choice`, then the `reservations`."""
+    choice: str = ""
+    reservations: list[str] = []
+    """Sentences on what speaks against the recommended models."""
     best_set: list[str] = []
     """The models that could be the best."""
     behind: dict[str, Number] = {}

@@ -102,7 +102,7 @@ def conclusion(
             ),
             *more,
         ],
-        cohorts={"final": Cohort.model_construct(comparisons=[*pairs(final, 0.05)])}
+        cohorts={"final": Cohort.model_construct(rows=33, comparisons=[*pairs(final, 0.05, sign)])}
         if final
         else {},
         findings=list(findings),
@@ -295,8 +295,8 @@ def disparity(name, severity="warning", **more):
 @pytest.mark.parametrize(
     ("finding", "said"),
     [
-        (disparity("forest"), ' Forest treats slices of "sex" differently.'),
-        (disparity("forest", "note"), ' Forest may treat slices of "sex" differently.'),
+        (disparity("forest"), " Forest treats people differently by “sex”."),
+        (disparity("forest", "note"), " Forest may treat people differently by “sex”."),
         (disparity("forest", muted=True), ""),
         (disparity("tree"), ""),
     ],
@@ -305,14 +305,65 @@ def test_the_recommended_models_disparity_is_part_of_the_decision(finding, said)
     assert conclusion(TWO, findings=[finding]).decision == f"Use Forest.{said}"
 
 
-@pytest.mark.parametrize(
-    ("forest", "said"),
-    [(0.4, "does worse than"), (0.48, "does no better than"), (0.53, "is not shown to beat")],
-)
-def test_a_model_that_does_not_beat_guessing_later_is_said_not_to(forest, said):
+@pytest.mark.parametrize(("forest", "said"), [(0.4, "worse than"), (0.48, "no better than")])
+def test_a_choice_that_collapses_on_the_final_test_set_is_withdrawn(forest, said):
     found = conclusion(TWO, final={"forest": forest, "tree": forest, "baseline": 0.5})
-    assert found.decision.endswith(f"Forest {said} guessing on the final test set.")
-    assert "agrees" not in found.text
+    assert found.decision.startswith(
+        "Use no model on these scores yet: Forest was the choice before the final test set, but "
+        f"there it does {said} guessing, with F1 {forest:.2f} ("
+    )
+    assert found.recommended == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        (0.84, 0.53, "is not shown to beat guessing on the final test set (33 rows)."),
+        (0.56, 0.49, "does no better than guessing on the final test set."),
+    ],
+)
+def test_a_doubt_from_the_final_test_set_is_a_reservation(before, after, said):
+    found = conclusion({"forest": before}, final={"forest": after, "baseline": 0.5})
+    assert (found.choice, found.reservations[-1]) == ("Use Forest.", f"Forest {said}")
+    assert found.decision == " ".join([found.choice, *found.reservations])
+    assert "backs" not in found.text
+
+
+def test_a_tie_says_that_only_its_name_puts_a_model_first():
+    assert conclusion({"a": 0.8, "b": 0.8}).decision.endswith(
+        "It has the same score as B, and is first only by name."
+    )
+    assert "same score" not in conclusion({"a": 0.801, "b": 0.8}).decision
+
+
+def test_another_metric_breaks_an_exact_tie(project):
+    rng = np.random.default_rng(0)
+    chance = rng.uniform(size=400)
+    table = {"y": rng.random(400) < chance, "half": chance / 2, "whole": chance}
+    project.write("d.csv", pd.DataFrame(table))
+    found = project.dataset("""
+        datasets.d = { path = "d.csv", target = "y", task = "classification" }
+        evaluation.metrics = ["roc_auc", "brier"]
+        models.half.predictions.probability = "half"
+        models.whole.predictions.probability = "whole"
+        """).conclusion
+    assert found.recommended == ["whole"]
+    assert found.decision.endswith("the same score as half, and has the better Brier score.")
+
+
+def test_a_safest_choice_that_does_not_lead_says_what_the_leader_risks():
+    values = {"wild": 0.85, "steady": 0.84, "third": 0.83}
+    wide = [*pairs({"wild": 0.85, "third": 0.83}, 0.2)]
+    found = conclusion(values, 0.03, more=wide)
+    assert found.recommended == ["steady"]
+    assert found.decision.endswith("Wild scores better, but may give up 0.18 of F1.")
+    assert "scores better" not in conclusion(values, 0.03).decision
+
+
+@pytest.mark.parametrize(("length", "is_counted"), [(43, False), (44, True)])
+def test_rivals_with_long_names_are_counted(length, is_counted):
+    found = conclusion({"a": 0.84, "b" * length: 0.83, "c" * length: 0.835})
+    assert ("not shown to beat 2 other models." in found.decision) == is_counted
 
 
 @pytest.mark.parametrize(
@@ -387,7 +438,7 @@ def test_a_leak_or_a_failed_gate_is_named_in_the_sentence_that_names_its_model()
 @pytest.mark.parametrize(
     ("forest", "tree", "said"),
     [
-        (0.83, 0.7, "The final test set agrees"),
+        (0.83, 0.7, "The final test set backs that choice"),
         (0.6, 0.8, "Use no model on these scores yet: Forest was the choice before the final test"),
         (0.62, 0.6, "Forest falls to F1 0.62 (0.56 to 0.68) on the final test set"),
         (0.79, 0.8, "Tree is ahead there, by no more than chance allows"),
@@ -415,7 +466,7 @@ def test_the_model_in_use_is_kept_if_it_wins_on_the_final_test_set():
     found = conclusion(TWO, baseline="tree", final={"forest": 0.6, "tree": 0.8})
     assert found.decision.startswith("Keep Tree for now: Forest was the choice before the final")
     assert found.recommended == ["tree"]
-    assert "agrees" not in found.text
+    assert "backs" not in found.text
 
 
 def test_a_loss_that_rises_on_the_final_test_set_is_not_said_to_fall():

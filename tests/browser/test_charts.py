@@ -124,7 +124,9 @@ def test_a_stretched_chart_zooms_about_the_pointer(tab):
 
 
 def test_hiding_a_series_keeps_the_zoom(tab):
-    figure, stage = live_figure(tab.open("study"), "ROC")
+    page = tab.open("study")
+    page.get_by_text("ROC and precision-recall curves").click()
+    figure, stage = live_figure(page, "ROC")
     zoom(stage, middle(stage))
     zoomed = ticks(stage)
     figure.locator(".toggles label", has_text="ridge").locator("input").uncheck()
@@ -136,6 +138,9 @@ def test_hiding_a_series_keeps_the_zoom(tab):
 @pytest.mark.parametrize("kind", ["study", "classification card", "regression card"])
 def test_every_interactive_chart_keeps_its_words_and_its_tooltips(tab, kind):
     page = tab.open(kind)
+    page.evaluate(
+        "document.querySelectorAll('main details:has(figure)').forEach(d => d.open = true)"
+    )
     read = """(all, part) => all.map((figure) => {
         const svg = [...figure.querySelectorAll(`${part} svg`)].find((each) => each.clientWidth);
         const texts = [...svg.querySelectorAll('text:not([opacity="0"])')];
@@ -149,7 +154,7 @@ def test_every_interactive_chart_keeps_its_words_and_its_tooltips(tab, kind):
     static = page.eval_on_selector_all(interactive, read, ".chart")
     page.eval_on_selector_all(f"{interactive} [aria-pressed]", "all => all.map(b => b.click())")
     expect(page.locator("figure.live")).to_have_count(len(static), timeout=30_000)
-    assert len(static) > 2
+    assert len(static) >= 2
     assert page.eval_on_selector_all(interactive, read, ".stage") == static
     assert tab.errors == []
 

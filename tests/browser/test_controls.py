@@ -58,7 +58,9 @@ def test_a_chart_zooms_has_tooltips_and_goes_back(tab, site):
 
 
 def test_a_model_can_be_hidden_and_shown_again(tab):
-    figure = tab.open("study").locator("figure", has_text="False-positive rate").first
+    page = tab.open("study")
+    page.get_by_text("ROC and precision-recall curves").click()
+    figure = page.locator("figure", has_text="False-positive rate").first
     lines = go_live(figure).locator('.mark-line path[stroke="var(--m0)"]')
     expect(lines).to_have_count(1)
     toggle = figure.locator(".toggles label", has_text="Model <img").locator("input")

@@ -10,7 +10,7 @@ pytestmark = [pytest.mark.system, pytest.mark.xdist_group("browser")]
 @pytest.mark.parametrize(
     ("label", "words", "there"),
     [
-        ("Gate failed", "outside must have F1 of at least 0.99", "#gates .failure"),
+        ("Gate failed", "outside must have F1 of at least 0.99", ".failure"),
         ("Failed", "broken: ValueError", "pre.error"),
     ],
 )
@@ -23,7 +23,8 @@ def test_the_index_has_a_line_that_leads_to_each_fault(scriptless, label, words,
 
 
 def test_a_gate_names_its_models_by_their_titles_as_links(scriptless):
-    links = scriptless.open("study").locator("#gates .passed a")
+    scriptless.open("study").get_by_text("1 of 2 gates passed").first.click()
+    links = scriptless.page.locator(".passed a")
     assert [text.split() for text in links.all_inner_texts()] == [
         shown("Model").split(),
         ["Baseline"],

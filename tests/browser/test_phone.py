@@ -25,7 +25,7 @@ def test_the_contents_are_in_reach_from_the_foot_of_a_page_and_hide_no_heading(r
     menu = page.locator(".contents > details > summary")
     assert menu.evaluate(UNCOVERED)
     menu.click()
-    page.click(".contents >> text=Leaderboard")
+    page.click(".contents >> text=Comparisons")
     assert page.locator(":target").evaluate(UNCOVERED)
 
 

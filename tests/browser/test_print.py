@@ -76,8 +76,8 @@ def test_without_scripts_folded_blocks_are_printed_but_charts_tables_are_not(she
     text = joined(sheets)
     assert re.search(r"Muted One column alone all but gives.{,99}\bleak\b", text, flags=re.S)
     for name in CLASSES:
-        assert re.search(rf"^{name}( 1\.0+){{3}} 20$", text, flags=re.M)
-    assert re.search(r"^noise29 number 0 260 ", text, flags=re.M)
+        assert re.search(rf"\b{name}( 1\.0+){{3}} 20\b", text, flags=re.M)
+    assert re.search(r"\bnoise29 number 0 260 ", text, flags=re.M)
     assert 'mute = ["leaky-feature"]' in text
     assert "Show the numbers" not in text
 
@@ -153,11 +153,13 @@ def test_running_headers_name_each_dataset(tab, site):
 def test_no_page_ends_with_a_heading_or_inside_a_pipeline(scriptless, report, height):
     page = scriptless.open(report)
     titles = "main :is(h2, h3, h4, summary, .figure-title)"
-    headings = set(page.locator(titles).all_text_contents())
+    headings = {" ".join(text.split()) for text in page.locator(titles).all_text_contents()}
     sheets = printed(page, width="210mm", height=height)
-    assert {"Comparisons", "Pipeline"} <= headings & set(joined(sheets).splitlines())
+    assert {"Comparisons Is the gap real?", "Pipeline How is it built?"} <= headings & set(
+        joined(sheets).splitlines()
+    )
     assert [sheet[-2] for sheet in sheets if sheet[-2] in headings] == []
-    diagram = next(joined([sheet]) for sheet in sheets if "Pipeline" in sheet)
+    diagram = next(joined([sheet]) for sheet in sheets if "31 columns" in sheet)
     for part in ("31 columns", "MaxAbsScaler", "DecisionTreeClassifier", "min_samples_leaf"):
         assert part in diagram
 

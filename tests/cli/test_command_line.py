@@ -39,7 +39,7 @@ def test_a_failed_gate_exits_3_before_a_failed_model_and_the_site_shows_it(proje
     assert built.returncode == 3
     assert "gate failed: s/iris: guess must beat baseline on Accuracy." in built.stderr
     page = (project.folder / "site/s/index.html").read_text(encoding="utf-8")
-    assert page.index("Gate failed") < page.index('class="conclusion"')
+    assert page.index('class="conclusion"') < page.index("Gate failed") < page.index("<figure")
     compared = project.run("diff", "site", "site/s/results.json", PYTHONIOENCODING="ascii")
     assert (compared.returncode, "**Gate still fails**" in compared.stdout) == (0, True)
     assert "−" in compared.stdout

@@ -157,7 +157,7 @@ def test_no_detectable_difference_is_given_that_the_interval_would_seem_to_deny(
     family = Family("f", (("a", "b"), ("a", "c")), BINARY.metric("accuracy"))
     twin, same = compare(Scorer(Design(BINARY.truth(y), made, 0.95, 0)), family, answers)
     assert (twin.next_step.detectable, same.next_step) == (None, None)
-    assert "rule out a difference of more than 0.00" in twin.note
+    assert max(map(abs, twin.interval)) < 0.01
 
 
 def test_periods_are_not_counted_as_groups(project):

@@ -42,3 +42,15 @@ def test_numbers_that_differ_print_apart_with_no_decimal_to_spare(value, gap, le
     places = places_apart(value, value + gap, least)
     assert round(value, places) != round(value + gap, places)
     assert all(round(value, n) == round(value + gap, n) for n in range(least, places))
+
+
+@pytest.mark.parametrize(
+    ("score", "text"),
+    [
+        (factory.score(0.0052, 0.0007), "0.0052 (0.0045 to 0.0059)"),
+        (factory.score(0.052, 0.007), "0.05 (0.04 to 0.06)"),
+        (factory.score(-2.2e-16, 0), "0.00"),
+    ],
+)
+def test_a_small_score_keeps_its_figures_unless_it_is_only_noise(score, text):
+    assert texts(factory.score(0.9, 0.1), score, "better")[1] == text

@@ -99,7 +99,7 @@ def test_the_leaderboard_and_the_cards_say_who_could_be_best_and_what_beats_the_
     ]
     pages = site(decided.study(found))
     for kind in ("html", "md"):
-        assert "It could be the best, and is at most 0.030 behind." in pages[f"d/m0.{kind}"]
+        assert "It could be the best; if not, it trails by at most 0.030." in pages[f"d/m0.{kind}"]
         assert "A beats it, and it trails the best by at most 0.11." in pages[f"d/m3.{kind}"]
 
 
@@ -112,7 +112,7 @@ def test_a_best_model_that_fails_a_gate_is_not_recommended_anywhere():
     ]
     pages = site(decided.study(found, failing="m0"))
     for kind in ("html", "md"):
-        assert "It scores best, but it fails a gate." in pages[f"d/m0.{kind}"]
+        assert "It scores best. But it fails a gate." in pages[f"d/m0.{kind}"]
         assert "A beats it, but fails a gate." in pages[f"d/m1.{kind}"]
     assert remarks(concluded(found))[:2] == ["Best", "Beaten by A"]
 
@@ -174,9 +174,12 @@ def test_every_note_shows_whichever_model_is_listed_first():
 def test_advice_names_its_pair_and_metric_and_says_what_is_ruled_out():
     found = decided.dataset("A", "B")
     step = {"detectable": None, "unit": "rows", "available": 5, "needed": 9, "text": "Get more."}
-    found["comparisons"][0].update(next_step=step, note="No more than 0.07.")
+    found["comparisons"][0].update(next_step=step, note="Mind this.")
     page = words(site(decided.study(found))["index.html"])
-    assert "What next? A against B, on F1. No more than 0.07. Get more." in page
+    assert (
+        "What next? A against B, on F1. Mind this. These data rule out a difference of more than "
+        "0.07. Get more."
+    ) in page
 
 
 def test_the_final_test_gives_the_leaders_pairs():

@@ -244,6 +244,10 @@ def test_a_disparity_that_the_decision_states_has_no_box_beside_it(model):
     found = decided.dataset("A", "B")
     found["findings"] = [warning(model, "Unlike.") | {"code": "disparity", "columns": ["sex"]}]
     results = decided.study(found)
-    is_stated = "treats slices" in results.datasets["d"].conclusion.decision
+    is_stated = "treats people" in results.datasets["d"].conclusion.decision
     assert (is_stated, "Unlike." in page(results)) == (model == "m0", model == "m1")
-    assert "Unlike." in in_view(page(results, f"d/{model}.html"))
+    card = in_view(page(results, f"d/{model}.html"))
+    assert ("reservations: A treats people" in card, "Unlike." in card) == (
+        is_stated,
+        not is_stated,
+    )

@@ -13,7 +13,6 @@ from evalreport.report.figures import (
     Figure,
     Table,
     TableColumn,
-    folded,
     for_export,
     headed,
     wide_figure,
@@ -61,7 +60,7 @@ def _answer(view: DatasetView) -> str:
     # A pair on which two of the study's tests disagree has no one verdict.
     pairs = [pair for pair in pairs if len(words.get(pair.b, ())) == 1]
     text = f"{view.label(model)} {against.verdicts_on(view, pairs)}." if pairs else ""
-    if any(pair.tested and pair.verdict == "inconclusive" for pair in view.pairs):
+    if any(verdicts.word(view, pair) == "inconclusive" for pair in view.pairs):
         text += " “Inconclusive” means that these data cannot tell, not that two models are equal."
     return text.strip()
 
@@ -82,10 +81,13 @@ def _family(view: DatasetView, family: FamilyView, *, with_chart: bool) -> Block
             notes = [f"{title}, with {_intervals(view, family)}.", *table.notes]
             yield replace(table, key=title, notes=notes)
     if rest:
-        cut = f"These are the first {_MOST_FOLDED}. Each model's own page has all of its pairs."
-        blocks = [_table(view, rest[:_MOST_FOLDED])]
-        more = [Paragraph(cut, "small")] if len(rest) > _MOST_FOLDED else []
-        yield folded(f"{count(len(rest), 'pair')} without the leader", [*blocks, *more])
+        table = replace(_table(view, rest[:_MOST_FOLDED]), key="other-pairs")
+        if len(rest) > _MOST_FOLDED:
+            cut = (
+                f"These are the first {_MOST_FOLDED} of {len(rest):,}. Each card has all its pairs."
+            )
+            table = replace(table, notes=[cut, *table.notes])
+        yield Details(f"{count(len(rest), 'pair')} without the leader", [table])
 
 
 def _divided(view: DatasetView, family: FamilyView) -> tuple[list[Comparison], list[Comparison]]:
@@ -108,11 +110,9 @@ def _divided(view: DatasetView, family: FamilyView) -> tuple[list[Comparison], l
 def _remarks(view: DatasetView, pairs: Sequence[Comparison]) -> Blocks:
     """Each pair's note, and advice on the first that is undecided."""
     undecided = [pair for pair in pairs if pair.next_step and not verdicts.is_void(view, pair)]
-    advised = undecided[0] if undecided else None
-    # An inconclusive pair's note only restates its interval, so the other notes come first.
-    noted = sorted(pairs, key=lambda pair: pair.next_step is not None)
+    advised = min(undecided, key=lambda p: view.chosen[0] not in (p.a, p.b), default=None)
     notes = []
-    for pair in noted:
+    for pair in (pair for pair in pairs if not verdicts.is_void(view, pair)):
         chances = f"Chances: {verdicts.chances(pair)}." if pair.chances else ""
         remark = " ".join(filter(None, [chances, "" if pair is advised else pair.note]))
         if remark:
@@ -121,15 +121,16 @@ def _remarks(view: DatasetView, pairs: Sequence[Comparison]) -> Blocks:
     more = notes[NOTES_IN_VIEW:]
     yield Details(count(len(more), "more note"), [Bullets(more)])
     if advised:
-        text = f" {verdicts.advice(advised)}"
+        text = f" {verdicts.advice(advised, verdicts.places_for(pairs))}"
         yield Paragraph([Styled(verdicts.what_next(view, advised), "strong"), text], "next-step")
 
 
 def _table(view: DatasetView, pairs: Sequence[Comparison]) -> Table:
     places = verdicts.places_for(pairs)
     has_p = any(pair.p_adjusted is not None for pair in pairs)
-    advised, noted = any(pair.next_step for pair in pairs), any(pair.note for pair in pairs)
-    notes = [Cell(pair.note or "", style="note") for pair in pairs]
+    settling = [verdicts.to_settle(view, pair) for pair in pairs]
+    notes = [Cell(verdicts.note(view, pair), style="note") for pair in pairs]
+    advised, noted = (any(cell.text for cell in column) for column in (settling, notes))
     return Table.of(
         TableColumn("Model", [view.cell(pair.a) for pair in pairs]),
         TableColumn("Against", [view.cell(pair.b) for pair in pairs], prose=True),
@@ -138,7 +139,7 @@ def _table(view: DatasetView, pairs: Sequence[Comparison]) -> Table:
         ),
         TableColumn("Difference", [verdicts.difference_cell(pair, places) for pair in pairs]),
         TableColumn("Adjusted p", [p_value(pair.p_adjusted) for pair in pairs]) if has_p else None,
-        TableColumn("To settle", map(verdicts.to_settle, pairs)) if advised else None,
+        TableColumn("To settle", settling) if advised else None,
         TableColumn("Note", notes, prose=True) if noted else None,
         notes=[verdicts.TO_SETTLE] if advised else [],
     )

@@ -4,6 +4,7 @@ from evalreport import topics
 from evalreport.report import hooks, standing
 from evalreport.report.blocks import (
     Blocks,
+    Bullets,
     Fact,
     Facts,
     Link,
@@ -19,11 +20,13 @@ from evalreport.results.full_fit import full_fit_gain
 from evalreport.results.meaning import meaning
 from evalreport.results.wording import count, joined
 
-_ABRIDGED = "Any cells, secrets and folders are left out of it. The build prints the whole error."
+_ABRIDGED = "Data, secrets and folders are left out of this error. The build prints it whole."
 
 
 def decision(view: DatasetView) -> Blocks:
-    yield Paragraph(view.dataset.conclusion.decision or view.dataset.conclusion.text, "conclusion")
+    conclusion = view.dataset.conclusion
+    yield Paragraph(conclusion.choice or conclusion.decision or conclusion.text, "conclusion")
+    yield Bullets(conclusion.reservations, "reservations")
 
 
 def support(view: DatasetView) -> Blocks:
@@ -58,6 +61,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         said = [meaning(dataset, model, "It"), full_fit_gain(dataset, model)] if is_judged else []
         sentences = (f"{sentence} " for sentence in said if sentence)
         yield Paragraph([*sentences, *_recommendation(view, model)], "support")
+        yield Bullets(_reservations(view, model), "reservations")
     else:
         missing = f"{view.metric} is not available, so this model is not ranked."
         yield Paragraph(missing, "conclusion")
@@ -73,7 +77,7 @@ def key_of_model(view: DatasetView, model: str) -> Blocks:
     facts = [
         Only("markdown", [Fact("Dataset", view.title), Fact("Positive class", view.positive)]),
         Fact(f"Effective {view.row}s", effective_rows(view)),
-        Only("markdown", [Fact("The study's decision", view.dataset.conclusion.decision)]),
+        Only("markdown", [Fact("The study's decision", view.dataset.conclusion.choice)]),
         Fact("Version", card.version),
         Fact("Licence", card.license),
     ]
@@ -85,7 +89,16 @@ def _recommendation(view: DatasetView, model: str) -> list[str | Link]:
     chosen = view.dataset.conclusion.recommended
     names = ["this model"] * (model in chosen) + [view.label(m) for m in chosen if m != model]
     advice = joined(names, "models", "or") if names else "no model"
-    return [Link("The study", view.name), f" recommends {advice}."]
+    ending = ", with reservations:" if _reservations(view, model) else "."
+    said: list[str | Link] = [Link("The study", view.name), f" recommends {advice}{ending}"]
+    # The leader's standing does not show that the final test set overturned it.
+    is_overturned = not chosen and model == view.dataset.conclusion.leader and view.cohorts
+    return [*said, f" {view.dataset.conclusion.choice}"] if is_overturned else said
+
+
+def _reservations(view: DatasetView, model: str) -> list[str]:
+    conclusion = view.dataset.conclusion
+    return conclusion.reservations if model in conclusion.recommended else []
 
 
 def _key(view: DatasetView, baseline: str) -> Paragraph:

@@ -8,7 +8,7 @@ from evalreport.report.scores import definition
 from evalreport.report.view import DatasetView
 from evalreport.results.findings import CODES, Check, Finding
 from evalreport.results.gates import Gate
-from evalreport.results.wording import count, quoted
+from evalreport.results.wording import count, joined, quoted
 
 # More crashes and failed gates than this would push the leaderboard off the first screen.
 MOST_FAILURES_IN_VIEW = 4
@@ -50,7 +50,9 @@ def worded(view: DatasetView, finding: Finding) -> _Pieces:
 def _finding(view: DatasetView, finding: Finding, card: str) -> Callout:
     """A finding as a callout, which names its model except on that model's `card`."""
     about = (view.link(finding.model), ": ") if finding.model and finding.model != card else ()
-    text = (*about, *worded(view, finding), " ", Styled(finding.code, "code"))
+    voided = [] if card or finding.muted else sorted(map(view.plain_label, finding.voids))
+    whose = f" This voids {joined(voided, 'models')}. " if voided else " "
+    text = (*about, *worded(view, finding), whose, Styled(finding.code, "code"))
     if finding.voids and finding.muted:
         return Callout("Muted", text, "note")
     return Callout(
@@ -155,6 +157,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     findings = [f for f in view.dataset.findings if not (f.muted or f.voids)]
     # A warning about the data bears on every model's scores.
     warnings = [f for f in findings if f.severity == "warning" and f.model in (model, None)]
+    warnings = [finding for finding in warnings if not is_in_decision(view, finding)]
     notes = [f for f in findings if f.severity == "note" and f.model == model]
     passed = _passed(view, [gate for gate in gates_of(view) if gate.model == model])
     yield _findings(view, warnings, model)

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 from evalreport.report import against
-from evalreport.report.blocks import Blocks, Box, Fact, Facts, Link, Only, Styled, Text
+from evalreport.report.blocks import Blocks, Box, Fact, Facts, Link, Only, Styled
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
 from evalreport.results import Results
 from evalreport.results.gates import Gate
 from evalreport.site.sections.findings import gates_of, gates_passed
+from evalreport.site.sections.leaderboard import could_be_best
 
 _MORE_DATA = "More data"
 _TO_SIGN = ("Decision", "Name and signature", "Date")
@@ -34,14 +35,17 @@ def signature_of_model(view: DatasetView, model: str) -> Blocks:
 
 def of_dataset(sections: Iterable[DatasetSection], view: DatasetView) -> Blocks:
     """The end of a dataset's first printed page. It names the data and splits that are signed."""
-    dataset = view.dataset
-    hashes: Text = [
-        Styled(dataset.data_hash[:12], "code"),
-        ", ",
-        Styled(dataset.splits_hash[:12], "code"),
-    ]
-    facts = [Fact(s.title, s.glance(view)) for s in sections if s.glance]
-    facts += [*_gates(gates_of(view)), Fact("Data and splits", hashes)]
+    data, splits = (
+        Styled(h[:12], "code") for h in (view.dataset.data_hash, view.dataset.splits_hash)
+    )
+    facts = (
+        [Fact("Leaderboard", f"{could_be_best(view)}.")]
+        if view.crowded and could_be_best(view)
+        else []
+    )
+    facts += [Fact(s.title, s.glance(view)) for s in sections if s.glance]
+    facts += _gates(gates_of(view))
+    facts.append(Fact("Hashes", ["Of the data, ", data, "; of the splits, ", splits]))
     yield _to_sign(facts)
 
 
