@@ -28,8 +28,6 @@ class Decision(NamedTuple):
 
     text: str
     chosen: list[str]
-    # Whether the last model that `text` speaks of is the chosen one, so that "It" can follow.
-    ends_on_chosen: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,17 +79,17 @@ class Chooser:
         if risk:
             text += f" With {self._level} confidence it {self._gives_up(risk)}."
         forgone = self._forgone(held, risks)
-        return Decision(text + forgone, [held], ends_on_chosen=not forgone)
+        return Decision(text + forgone, [held])
 
     def _unopposed(self, model: str) -> Decision:
         name = self._name(model)
         if self.contest.beaten_by:
-            return Decision(self._opening("use", f"{name}."), [model], ends_on_chosen=True)
+            return Decision(self._opening("use", f"{name}."), [model])
         if len(self.dataset.models) == 1:
-            return Decision(f"{name} is the only model, so it has nothing to beat.", [], True)
+            return Decision(f"{name} is the only model, so it has nothing to beat.", [])
         # Its rivals were set aside. It is a choice only if there were enough rows to compare them.
         compared = any(model in (p.a, p.b) and p.interval for p in self.contest.comparisons)
-        return Decision(f"That leaves {name}, with no rival to beat.", [model] * compared, True)
+        return Decision(f"That leaves {name}, with no rival to beat.", [model] * compared)
 
     def _cannot_choose(self, first: str) -> str:
         """The sentences for when no model's risk is known."""
@@ -116,8 +114,7 @@ class Chooser:
         if dearer := self._dearer(chosen[0]):
             than = f" as {self._name(chosen[0])}" if len(chosen) > 1 else ""
             remark = f" {self._name(dearer)} {self._costs(dearer, chosen[0], than)}.{remark}"
-        alone = len(chosen) == 1 and not remark
-        return Decision(self._opening("use", text + remark), chosen, ends_on_chosen=alone)
+        return Decision(self._opening("use", text + remark), chosen)
 
     def _by_cost(self, cheaper: str, safest: str, risks: dict[str, float]) -> Decision:
         name = self._name(cheaper)
@@ -127,7 +124,7 @@ class Chooser:
             f"{name} {self._gives_up(risks[cheaper])}."
         )
         forgone = self._forgone(cheaper, risks)
-        return Decision(text + forgone, [cheaper], ends_on_chosen=not forgone)
+        return Decision(text + forgone, [cheaper])
 
     def _safest(self, model: str, risks: dict[str, float]) -> Decision:
         rivals = self._listed(self._rivals(model), "or")
@@ -146,7 +143,7 @@ class Chooser:
         remark = self._why(model, risks) + self._forgone(model, risks)
         if dearer := self._dearer(model):
             remark = f" {self._name(dearer)} {self._costs(dearer, model)}.{remark}"
-        return Decision(text + remark, [model], ends_on_chosen=not remark)
+        return Decision(text + remark, [model])
 
     def _why(self, model: str, risks: dict[str, float]) -> str:
         """A sentence on why the safest model is chosen, if its score does not show that."""

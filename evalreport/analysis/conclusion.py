@@ -43,7 +43,7 @@ def conclude(dataset: DatasetResult, gates: Sequence[Gate] = ()) -> Conclusion:
     ]
     decision = " ".join([decided.text, *warnings])
     support = [
-        *adviser.support(decided._replace(ends_on_chosen=False) if warnings else decided),
+        *adviser.support(decided),
         *(remark.text for remark in later if not remark.contradicts),
     ]
     sentences = [decision, *support, adviser.missing()]
@@ -146,10 +146,9 @@ class _Adviser:
         if self._is_void(model):
             yield f"The {self._metric} of {name}, {primary_text(self.dataset, model)}, is void."
             return
-        subject = "It" if len(self._rivals) == 1 or decision.ends_on_chosen else name
-        yield (counts := meaning(self.dataset, model, subject))
+        yield (counts := meaning(self.dataset, model, name))
         if not (counts and restates_score(self.dataset)):
-            yield self._score(model, "It" if counts else subject)
+            yield self._score(model, "It" if counts else name)
         yield self._to_expect(model)
         if chosen:
             yield full_fit_gain(self.dataset, model)

@@ -46,7 +46,7 @@ def later_tests(dataset: DatasetResult, chosen: Sequence[str]) -> Iterator[Later
         if any(
             dataset.on(FINAL, model).value == dataset.on(FINAL, first).value for model in chosen
         ):
-            yield LaterRemark(f"The final test set backs that choice, with {score}.")
+            yield LaterRemark(f"The final test set backs the choice, with {score}.")
         elif contest.verdict(first, chosen[0]) is None:
             yield LaterRemark(
                 f"On the final test set {dataset.spoken(first)} is ahead of "

@@ -112,7 +112,9 @@ def conclusion(
 
 def test_a_model_that_beats_all_others_is_the_one_to_use():
     found = conclusion(TWO)
-    assert found.text == "Use Forest. It has F1 0.84 (0.78 to 0.90), against the baseline's 0.50."
+    assert (
+        found.text == "Use Forest. Forest has F1 0.84 (0.78 to 0.90), against the baseline's 0.50."
+    )
     assert (found.winner, found.best_set) == ("forest", ["forest"])
     assert found.behind == pytest.approx({"forest": 0, "tree": 0.16, "baseline": 0.36})
     assert found.beaten_by == {"tree": "forest", "baseline": "forest"}
@@ -438,7 +440,7 @@ def test_a_leak_or_a_failed_gate_is_named_in_the_sentence_that_names_its_model()
 @pytest.mark.parametrize(
     ("forest", "tree", "said"),
     [
-        (0.83, 0.7, "The final test set backs that choice"),
+        (0.83, 0.7, "The final test set backs the choice"),
         (0.6, 0.8, "Use no model on these scores yet: Forest was the choice before the final test"),
         (0.62, 0.6, "Forest falls to F1 0.62 (0.56 to 0.68) on the final test set"),
         (0.79, 0.8, "Tree is ahead there, by no more than chance allows"),
@@ -512,7 +514,7 @@ def test_the_second_sentence_gives_counts_and_undeclared_pairs_settle_the_best_s
         assert rate.value == pytest.approx(hits / (hits + rest))
         wilson = proportion_confint(hits, hits + rest, method="wilson")
         assert (rate.low, rate.high) == pytest.approx(wilson, abs=0.02)
-    assert dataset.conclusion.text.startswith("Use lda. Of every 100 rows, 37 are “malignant”: it")
+    assert dataset.conclusion.text.startswith("Use lda. Of every 100 rows, 37 are “malignant”: lda")
     assert [(pair.metric, pair.verdict) for pair in dataset.undeclared] == [
         ("balanced_accuracy", "better")
     ]
@@ -591,7 +593,7 @@ def test_the_usual_error_is_the_leaderboards(project):
         """)
     own, usual = score_text(dataset.primary("ridge")), number(dataset.primary("baseline").value)
     assert dataset.conclusion.text == (
-        f"Use ridge. It is off by {own} on average, where the baseline is off by {usual}."
+        f"Use ridge. ridge is off by {own} on average, where the baseline is off by {usual}."
     )
 
 

@@ -86,14 +86,15 @@ def key_of_model(view: DatasetView, model: str) -> Blocks:
 
 def _recommendation(view: DatasetView, model: str) -> list[str | Link]:
     """Which models the study recommends, with a link to its reasons."""
-    chosen = view.dataset.conclusion.recommended
+    conclusion = view.dataset.conclusion
+    chosen = conclusion.recommended
+    # The leader's standing does not show that the final test set overturned it.
+    if not chosen and model == conclusion.leader and view.cohorts and conclusion.choice:
+        return [Link("The study's decision", view.name), f": {conclusion.choice}"]
     names = ["this model"] * (model in chosen) + [view.label(m) for m in chosen if m != model]
     advice = joined(names, "models", "or") if names else "no model"
     ending = ", with reservations:" if _reservations(view, model) else "."
-    said: list[str | Link] = [Link("The study", view.name), f" recommends {advice}{ending}"]
-    # The leader's standing does not show that the final test set overturned it.
-    is_overturned = not chosen and model == view.dataset.conclusion.leader and view.cohorts
-    return [*said, f" {view.dataset.conclusion.choice}"] if is_overturned else said
+    return [Link("The study", view.name), f" recommends {advice}{ending}"]
 
 
 def _reservations(view: DatasetView, model: str) -> list[str]:

@@ -26,8 +26,15 @@ def bears_on_decision(view: DatasetView, finding: Finding) -> bool:
 
 
 def is_in_decision(view: DatasetView, finding: Finding) -> bool:
-    """Whether the decision states a finding, as it does a recommended model's disparities."""
-    return finding.code == "disparity" and finding.model in view.dataset.conclusion.recommended
+    """Whether the decision's reservations state a finding: a disparity, or a fall in score."""
+    dataset = view.dataset
+    if finding.model is None or finding.model not in dataset.conclusion.recommended:
+        return False
+    if finding.code == "weak-cohort":
+        # That check also reports a set on which the model has no scores.
+        validations = map(dataset.models[finding.model].validation, dataset.cohorts)
+        return not any(validation.reason for validation in validations)
+    return finding.code == "disparity"
 
 
 def _gate(view: DatasetView, gate: Gate) -> Callout:
