@@ -11,11 +11,13 @@ from evalreport.results.wording import percent
 
 # From the worst to the best.
 Trust = Literal["far off", "in doubt", "slightly off", "unknown", "trusted"]
+FAULTY = ("far off", "in doubt")
 
 # Probabilities are trusted only with this many rows of each outcome (Van Calster and others,
-# 2016), and if they could be off by at most WIDEST_MARGIN on average.
+# 2016), and if on average they could be off by at most _WIDEST_MARGIN, and by at most
+# _WIDEST_PART of the rarer outcome's share.
 FEWEST_CASES = 100
-WIDEST_MARGIN = 0.1
+_WIDEST_MARGIN, _WIDEST_PART = 0.05, 0.5
 IDEALS = {"slope": 1, "intercept": 0}
 # With many rows even a harmless slope or intercept is significant, so this much is ignored.
 _HARMLESS = 0.1
@@ -55,7 +57,7 @@ def judge(dataset: DatasetResult, evidence: ModelResult | Validation) -> Verdict
         trust = "in doubt"
     elif calibration.faults:
         trust = "slightly off"
-    elif has_few_cases(calibration) or (calibration.margin or 0) > WIDEST_MARGIN:
+    elif has_few_cases(calibration) or not _is_narrow(calibration):
         trust = "unknown"
     else:
         trust = "trusted"
@@ -65,6 +67,11 @@ def judge(dataset: DatasetResult, evidence: ModelResult | Validation) -> Verdict
 
 def has_few_cases(calibration: Calibration) -> bool:
     return round(calibration.cases or 0) < FEWEST_CASES
+
+
+def _is_narrow(calibration: Calibration) -> bool:
+    rarer = min(calibration.share, 1 - calibration.share)
+    return (calibration.margin or 0) <= min(_WIDEST_MARGIN, _WIDEST_PART * rarer)
 
 
 def _is_slight(fault: Miscalibration, calibration: Calibration) -> bool:

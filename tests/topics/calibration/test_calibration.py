@@ -32,8 +32,8 @@ def verdict_on(found):
 @pytest.mark.parametrize(
     ("rows", "shift", "headline", "grounds"),
     [
-        (20_000, 0, "can be trusted", "No range is clearly off"),
-        (60, 0, "on so little data", "they could be off by"),
+        (20_000, 0, "can be trusted", "They could be off by"),
+        (60, 0, "on too little data to be sure", "They could be off by"),
         (2_000, 1, "cannot be taken at face value", "They are too high from"),
         (2_000, -1, "cannot be taken at face value", "They are too low from"),
     ],

@@ -56,7 +56,7 @@ def notes(dataset):
 
 
 OFF, SLIGHT, DOUBT = "cannot be taken at face value", "are slightly off", "are in doubt"
-UNKNOWN, TRUSTED = "cannot be vouched for", "can be trusted"
+UNKNOWN, TRUSTED = "show no clear error", "can be trusted"
 
 
 @pytest.mark.parametrize(
@@ -67,12 +67,15 @@ UNKNOWN, TRUSTED = "cannot be vouched for", "can be trusted"
         (record(0.9, event="likeliest", cases=7), UNKNOWN, "is wrong in only 7 rows"),
         (record(0.1, event="likeliest", cases=7), UNKNOWN, "is right in only 7 rows"),
         (record(0.9, event="likeliest", cases=0), UNKNOWN, "is never wrong"),
-        (record(margin=0.1), TRUSTED, "10.0 percentage points"),
-        (record(margin=0.101), UNKNOWN, "10.1 percentage points"),
-        (record(**fitted("slope", 0.91, 0.01)), TRUSTED, "No range"),
+        (record(margin=0.05), TRUSTED, "5.0 percentage points"),
+        (record(margin=0.051), UNKNOWN, "5.1 percentage points"),
+        (record(0.055, margin=0.027), TRUSTED, "2.7 percentage points"),
+        (record(0.055, margin=0.028), UNKNOWN, "2.8 percentage points"),
+        (record(0.945, margin=0.028), UNKNOWN, "2.8 percentage points"),
+        (record(**fitted("slope", 0.91, 0.01)), TRUSTED, "could be off"),
         (record(**fitted("slope", 0.89, 0.01)), DOUBT, "too extreme: the calibration slope is"),
         (record(**fitted("slope", 1.3, 0.29)), DOUBT, "too timid"),
-        (record(**fitted("slope", 1.3, 0.31)), TRUSTED, "No range"),
+        (record(**fitted("slope", 1.3, 0.31)), TRUSTED, "could be off"),
         (record(**fitted("intercept", -0.3, 0.1)), DOUBT, "too high on the whole"),
         (record(**fitted("intercept", 0.3, 0.1)), DOUBT, "too low on the whole"),
         (record(**fault(0.8, 0.6, 0.7, 0.9)), OFF, "too high from 70.0% to 90.0%"),
@@ -86,8 +89,8 @@ UNKNOWN, TRUSTED = "cannot be vouched for", "can be trusted"
         (record(**fault(0.002, 0.008, end=0.2)), OFF, "from 0.2% to 20.0%"),
         (record(0.01, **fault(0.0015, 0.001)), OFF, "says 0.15%, about 0.10%"),
         (record(**binned(0.05, 0.431)), OFF, "says 40.0%, about 48.0%"),
-        (record(**binned(0.05, 0.429)), TRUSTED, "No range"),
-        (record(**binned(0.049, 0.431)), TRUSTED, "No range"),
+        (record(**binned(0.05, 0.429)), TRUSTED, "could be off"),
+        (record(**binned(0.049, 0.431)), TRUSTED, "could be off"),
     ],
 )
 def test_card_glance_page_and_check_give_one_verdict(calibration, claim, grounds):
@@ -104,7 +107,8 @@ def test_card_glance_page_and_check_give_one_verdict(calibration, claim, grounds
 @pytest.mark.parametrize(
     ("reaches", "where"),
     [
-        ([0.21, 0.1, 0.1, 0.21, 0.21], "near 10.0% and from 70.0% to 90.0%."),
+        ([0.21, 0.1, 0.1, 0.21, 0.21], "under 10.0% and above 70.0%."),
+        ([0.1, 0.1, 0.21, 0.1, 0.21], "near 50.0% and above 90.0%."),
         ([0.1, 0.21, 0.21, 0.21, 0.1], "from 30.0% to 70.0%."),
         ([0.19] * 5, ""),
     ],
@@ -129,6 +133,24 @@ def test_a_fault_on_an_external_set_reaches_the_glance_the_page_and_the_check(is
     glance = section.glance_of_model(view_of(dataset), "m0")
     for text in (said(dataset), said(dataset, None), glance, "".join(notes(dataset))):
         assert (f"{OFF} in Clinic" in text) == is_off
+
+
+@pytest.mark.parametrize("is_doubted", [True, False])
+def test_the_section_opens_with_the_glances_verdict_and_trusts_nothing_beside_a_fault(is_doubted):
+    dataset = dataset_of(record(), clinic=record(**fitted("slope", 0.8 if is_doubted else 1, 0.1)))
+    claim = f"{DOUBT} in Clinic" if is_doubted else TRUSTED
+    assert section.glance_of_model(view_of(dataset), "m0").startswith(f"Its probabilities {claim}")
+    assert said(dataset).startswith(f"**Its probabilities {claim}")
+    assert said(dataset, None).startswith(f"The probabilities of A {claim}")
+    assert (said(dataset) + said(dataset, None)).count(TRUSTED) == (0 if is_doubted else 2)
+
+
+def test_one_fault_on_several_external_sets_is_one_sentence():
+    dataset = dataset_of(record(), clinic=record(**fault(0.2, 0.6)))
+    dataset["cohorts"]["ward"] = factory.cohort("Ward")
+    external = dataset["models"]["m0"]["external"]
+    external["ward"] = external["clinic"]
+    assert said(dataset, None) == f"The probabilities of A {OFF} in Clinic and in Ward."
 
 
 def test_a_void_model_is_faulted_but_never_trusted():

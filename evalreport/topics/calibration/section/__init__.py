@@ -13,13 +13,12 @@ from evalreport.results.calibration import Coefficient
 from evalreport.results.rounding import decimals, number
 from evalreport.results.wording import count, joined
 from evalreport.topics.calibration.section import diagrams, sentences
-from evalreport.topics.calibration.verdict import IDEALS, Trust, Verdict, judge
+from evalreport.topics.calibration.verdict import FAULTY, IDEALS, Trust, Verdict, judge
 
 _MEANINGS = {
     "slope": "A slope under 1 means that probabilities are too extreme, and over 1 too timid.",
     "intercept": "An intercept under 0 means that they are too high on the whole.",
 }
-_FAULTY = ("far off", "in doubt")
 
 
 def _verdict(view: DatasetView, model: str, test_set: TestSetView) -> Verdict | None:
@@ -45,46 +44,59 @@ def of_dataset(view: DatasetView) -> Blocks:
         return
     yield Paragraph(" ".join(_summary(view)), "support")
     yield Grid([diagrams.overlay(view)])
-    reasons: list[Text] = [
-        [view.link(model), f": {sentences.grounds(view, model, verdict)}"]
-        for model, verdict in verdicts.items()
-    ]
+    reasons: list[Text] = [[view.link(model), f": {_reasons(view, model)}"] for model in verdicts]
     numbers = _numbers("Model", [(view.cell(model), v) for model, v in verdicts.items()], view)
     yield folded("The evidence for each model", [Bullets(reasons), numbers], key="evidence")
 
 
 def _summary(view: DatasetView) -> Iterator[str]:
-    """A sentence for each verdict, naming its models. Of a cohort it gives only new faults."""
-    internal, subject = _of_models(view, view.internal), "The probabilities"
-    for test_set in [view.internal, *view.cohorts]:
-        names: dict[str, list[str]] = {}
-        for model, verdict in _of_models(view, test_set).items():
-            if test_set.is_internal or _is_new_fault(verdict, internal.get(model)):
-                claim = sentences.claim(view, model, verdict, test_set)
-                names.setdefault(claim, []).append(view.label(model))
-        for claim, labels in names.items():
-            yield f"{subject} of {joined(labels, 'models')} {claim}."
-            subject = "Those"
+    """A sentence for each verdict, naming its models, each of which stands once."""
+    names: dict[str, list[str]] = {}
+    for model in _of_models(view, view.internal):
+        verdicts = _on_test_sets(view, model)
+        decisive = _decisive(verdicts)
+        verdict = verdicts[decisive]
+        alike = [rows for rows, other in verdicts.items() if other.trust == verdict.trust]
+        claim = sentences.claim(view, model, verdict, [] if decisive.is_internal else alike)
+        names.setdefault(claim, []).append(view.label(model))
+    for i, (claim, labels) in enumerate(names.items()):
+        yield f"{'Those' if i else 'The probabilities'} of {joined(labels, 'models')} {claim}."
 
 
-def _is_new_fault(on_cohort: Verdict, internal: Verdict | None) -> bool:
+def _reasons(view: DatasetView, model: str) -> str:
+    """The grounds for a model's verdict: the internal test set's, and any cohort's worse faults."""
+    verdicts = _on_test_sets(view, model)
+    internal = verdicts[view.internal]
+    if _decisive(verdicts).is_internal:
+        return sentences.grounds(view, model, internal)
+    return " ".join(
+        f"{sentences.aside(view, model, verdict, rows)} {sentences.grounds(view, model, verdict)}"
+        for rows, verdict in verdicts.items()
+        if rows.is_internal or _is_new_fault(verdict, internal)
+    )
+
+
+def _is_new_fault(on_cohort: Verdict, internal: Verdict) -> bool:
     """Whether a cohort faults the probabilities, and more than the internal test set does."""
     order = get_args(Trust)
-    is_worse = internal is None or order.index(on_cohort.trust) < order.index(internal.trust)
-    return is_worse and on_cohort.trust in _FAULTY
+    is_worse = order.index(on_cohort.trust) < order.index(internal.trust)
+    return is_worse and on_cohort.trust in FAULTY
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
     verdicts = _on_test_sets(view, model)
     if not verdicts:
         return
-    for test_set, verdict in verdicts.items():
-        subject = "Its probabilities" if test_set.is_internal else "They"
-        headline = f"{subject} {sentences.claim(view, model, verdict, test_set)}."
-        grounds = sentences.grounds(view, model, verdict)
-        yield Paragraph([Styled(headline, "strong"), f" {grounds}"], "support")
+    decisive = _decisive(verdicts)
+    headline = f"Its probabilities {sentences.claim(view, model, verdicts[decisive], [decisive])}."
+    grounds = sentences.grounds(view, model, verdicts[decisive])
+    yield Paragraph([Styled(headline, "strong"), f" {grounds}"], "support")
+    for rows, verdict in verdicts.items():
+        if rows != decisive:
+            aside = sentences.aside(view, model, verdict, rows)
+            yield Paragraph(f"{aside} {sentences.grounds(view, model, verdict)}")
     figures = {test_set: diagrams.reliability(view, model, test_set) for test_set in verdicts}
-    in_view = {next(iter(verdicts)), _decisive(verdicts)}
+    in_view = {next(iter(verdicts)), decisive}
     yield Grid([figures[rows] for rows in verdicts if rows in in_view])
     others = Grid([figures[rows] for rows in verdicts if rows not in in_view])
     yield Details("Predicted and observed, on the other rows", [others])

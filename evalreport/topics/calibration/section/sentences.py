@@ -1,6 +1,7 @@
 """A verdict on probabilities in words: the claim, and the grounds for it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from evalreport.report.prose import listed
@@ -9,8 +10,8 @@ from evalreport.results.calibration import Calibration
 from evalreport.results.rounding import rounded, with_interval
 from evalreport.results.wording import count, percent
 from evalreport.topics.calibration.verdict import (
+    FAULTY,
     IDEALS,
-    WIDEST_MARGIN,
     Trust,
     Verdict,
     example,
@@ -22,44 +23,57 @@ _CLAIMS: dict[Trust, str] = {
     "far off": "cannot be taken at face value",
     "in doubt": "are in doubt",
     "slightly off": "are slightly off",
-    "unknown": "cannot be vouched for",
+    "unknown": "show no clear error",
     "trusted": "can be trusted",
 }
-_QUALIFIERS = {"unknown": " on so little data", "trusted": " on rows like these"}
+_QUALIFIERS = {"unknown": ", on too little data to be sure", "trusted": " on rows like these"}
 # A range is left open where an end of its interval is further than this from the diagonal.
-_WIDEST_BAND = 2 * WIDEST_MARGIN
+_WIDEST_BAND = 0.2
 
 
 def _is_voided(view: DatasetView, model: str, verdict: Verdict) -> bool:
     """Whether a void score overrules the verdict. A void model may be faulted, but not praised."""
-    return bool(view.dataset.models[model].void) and verdict.trust not in ("far off", "in doubt")
+    return bool(view.dataset.models[model].void) and verdict.trust not in FAULTY
 
 
-def _bare_claim(view: DatasetView, model: str, verdict: Verdict, test_set: TestSetView) -> str:
-    said = _CLAIMS["unknown" if _is_voided(view, model, verdict) else verdict.trust]
-    return said if test_set.is_internal else f"{said} {view.dataset.where(test_set.name)}"
+def _bare_claim(view: DatasetView, model: str, verdict: Verdict) -> str:
+    return "cannot be vouched for" if _is_voided(view, model, verdict) else _CLAIMS[verdict.trust]
 
 
-def claim(view: DatasetView, model: str, verdict: Verdict, test_set: TestSetView) -> str:
-    """The verdict as the end of a sentence whose subject is the probabilities."""
-    said = _bare_claim(view, model, verdict, test_set)
-    if not test_set.is_internal or _is_voided(view, model, verdict):
-        return said
-    return said + _QUALIFIERS.get(verdict.trust, "")
+def _where(view: DatasetView, test_sets: Sequence[TestSetView]) -> str:
+    """The cohorts among these test sets as a phrase after a space, or else ""."""
+    places = [view.dataset.where(rows.name) for rows in test_sets if not rows.is_internal]
+    return f" {listed(places)}" if places else ""
+
+
+def claim(view: DatasetView, model: str, verdict: Verdict, test_sets: Sequence[TestSetView]) -> str:
+    """The verdict on a model, as the end of a sentence whose subject is the probabilities."""
+    qualifier = "" if _is_voided(view, model, verdict) else _QUALIFIERS.get(verdict.trust, "")
+    return _bare_claim(view, model, verdict) + (_where(view, test_sets) or qualifier)
+
+
+def aside(view: DatasetView, model: str, verdict: Verdict, test_set: TestSetView) -> str:
+    """A sentence on a test set that does not decide the verdict, and so vouches for nothing."""
+    if verdict.trust == "trusted":
+        verdict = replace(verdict, trust="unknown")
+    where = _where(view, [test_set]) or f" on {test_set.rows}"
+    return f"They {_bare_claim(view, model, verdict)}{where}."
 
 
 def brief(view: DatasetView, model: str, verdict: Verdict, test_set: TestSetView) -> str:
     """The claim with one reason, as the end of a sentence whose subject is the probabilities."""
-    said = _bare_claim(view, model, verdict, test_set)
+    said = _bare_claim(view, model, verdict) + _where(view, [test_set])
     if _is_voided(view, model, verdict):
         return f"{said}, since the score is void"
     if verdict.trust == "in doubt":
         return f"{said}: they seem {' and '.join(verdict.suspicions.values())}"
     if verdict.faults:
         return f"{said}: {_example(view, verdict)}"
-    if verdict.trust == "unknown":
-        return f"{said}: {_lack(view, verdict.calibration)}"
-    return f"{said}, to within {_widest_gap(verdict.calibration)} on average"
+    if verdict.trust == "trusted":
+        return f"{said}, to within {_widest_gap(verdict.calibration)} on average"
+    if has_few_cases(verdict.calibration):
+        return f"{said}, but {_few_cases(view, verdict.calibration)}"
+    return f"{said}, but {_margin(verdict.calibration)}"
 
 
 def grounds(view: DatasetView, model: str, verdict: Verdict) -> str:
@@ -78,9 +92,8 @@ def grounds(view: DatasetView, model: str, verdict: Verdict) -> str:
     if verdict.faults:
         said.append(f"They are {_ranges(verdict)}: {_example(view, verdict)}.")
     elif verdict.trust != "in doubt":
-        reason = _lack(view, calibration) if has_few_cases(calibration) else ""
-        but = ", and ".join(filter(None, [_margin(calibration), reason]))
-        said.append(f"No range is clearly off, but {but}.")
+        few = f", and {_few_cases(view, calibration)}" if has_few_cases(calibration) else ""
+        said.append(f"They {_margin(calibration)}{few}.")
     if verdict.trust == "trusted" and (stretches := [*_thin_stretches(calibration)]):
         said.append(f"There is too little data to judge them {listed(stretches)}.")
     if calibration.event == "likeliest":
@@ -102,13 +115,11 @@ def _widest_gap(calibration: Calibration) -> str:
 
 
 def _margin(calibration: Calibration) -> str:
-    return f"they could be off by {_widest_gap(calibration)} on average"
+    return f"could be off by {_widest_gap(calibration)} on average"
 
 
-def _lack(view: DatasetView, calibration: Calibration) -> str:
-    """Why there is too little data for trust."""
-    if not has_few_cases(calibration):
-        return _margin(calibration)
+def _few_cases(view: DatasetView, calibration: Calibration) -> str:
+    """How few rows the rarer outcome has, as a clause."""
     cases = round(calibration.cases or 0)
     if view.dataset.weights:
         return f"the rarer outcome has only {count(cases, 'effective row')}"
@@ -143,11 +154,19 @@ def _thin_stretches(calibration: Calibration) -> Iterator[str]:
     for is_wide, run in groupby(widths, lambda point: point[1]):
         if is_wide:
             chances = [x for x, _ in run]
-            yield _between(chances[0], chances[-1])
+            is_lowest, is_highest = chances[0] == widths[0][0], chances[-1] == widths[-1][0]
+            if is_lowest == is_highest:
+                yield _between(chances[0], chances[-1])
+            else:
+                yield (
+                    f"under {_chance(chances[-1])}" if is_lowest else f"above {_chance(chances[0])}"
+                )
+
+
+def _chance(chance: float) -> str:
+    return percent(chance) if 0.001 <= chance <= 0.999 else f"{chance:.0%}"
 
 
 def _between(first: float, last: float) -> str:
-    start, end = (
-        percent(chance) if 0.001 <= chance <= 0.999 else f"{chance:.0%}" for chance in (first, last)
-    )
+    start, end = _chance(first), _chance(last)
     return f"near {start}" if start == end else f"from {start} to {end}"
