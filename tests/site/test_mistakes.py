@@ -189,3 +189,39 @@ def test_markdown_keeps_the_residuals():
     text = markdown(regressed([12, 10, 30]))
     assert "| 50 to 100 (125 rows) | 10.0 | 35.0 | 20.0 | −10.0 |" in text
     assert "| −1.0 to 0.0 | 20 |" in text
+
+
+def test_with_weights_the_sentence_and_the_tiles_give_shares_and_no_counts():
+    dataset = classified([[18, 2], [6, 24]])
+    report = dataset["models"]["m0"]["class_report"]
+    report["weighted_shares"] = [[0.6, 0.4], [0.25, 0.75]]
+    (matrix,) = figures(dataset, "mistakes", "m0")
+    assert said(dataset) == (
+        "It is wrong on 30.0% of test rows, by weight, and takes 40.0% of “cat” for “dog”."
+    )
+    assert [tile.text for tile in matrix.chart.tiles] == ["60%", "40%", "25%", "75%"]
+    assert matrix.table.rows[1] == ["dog", "6 (25%)", "24 (75%)"]
+
+
+@pytest.mark.parametrize(
+    ("classes", "shown"),
+    [
+        (["c1", "c10", "c2"], ["c1", "c2", "c10"]),
+        (["-1", "1.25", "1.5"], ["-1", "1.25", "1.5"]),
+        (["c10", "c2", "c1"], ["c10", "c2", "c1"]),
+    ],
+)
+def test_numbered_classes_stand_in_order_of_number_unless_the_study_orders_them(classes, shown):
+    dataset, confusion = factory.dataset(), np.arange(1, 10).reshape(3, 3)
+    dataset["models"]["m0"]["class_report"] = factory.report_of(classes, confusion.tolist())
+    (matrix,) = figures(dataset, "mistakes", "m0")
+    order = [*map(classes.index, shown)]
+    assert [row[0] for row in matrix.table.rows] == shown
+    counts = [[int(cell.split()[0]) for cell in row[1:]] for row in matrix.table.rows]
+    assert counts == confusion[np.ix_(order, order)].tolist()
+
+
+@pytest.mark.parametrize("size", [30, 31])
+def test_a_matrix_of_some_classes_says_which(size):
+    (matrix,) = figures(classified(np.ones((size, size), int).tolist()), "mistakes", "m0")
+    assert ("classes: the pair most confused, and those with most" in matrix.caption) == (size > 30)

@@ -1,5 +1,6 @@
 """Where a model goes wrong: the classes that it confuses, or its residuals."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -20,6 +21,7 @@ MOST_TIPS = 100
 # With more classes, Markdown has only each one's commonest mistake, in place of the matrix.
 MOST_IN_MARKDOWN = 12
 _NO_CLASS = "No class"
+_NUMBER = re.compile(r"((?:^-)?\d+(?:\.\d+)?)")
 _NO_CURVES = (
     "There are no ROC, precision or calibration curves: they need a score for each row, and rows "
     "of two classes."
@@ -49,10 +51,29 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     if result.void and (result.class_report or result.residuals):
         yield Paragraph("Its score is void, so this does not show how it would do on new rows.")
     if result.class_report:
-        yield from _by_class(view, result.class_report, is_void=bool(result.void))
+        yield from _by_class(view, _by_number(result.class_report), is_void=bool(result.void))
     yield from residuals.of_model(view, model)
     if curves.lacks_curves(view, model):
         yield Only("html", [Paragraph(_NO_CURVES, "small")])
+
+
+def _by_number(report: ClassReport) -> ClassReport:
+    """The report with class 2 before class 10, unless its classes have an order of their own."""
+    labels = [scores.label for scores in report.classes]
+    if labels != sorted(labels):
+        return report
+
+    def key(code: int) -> list[str | float]:
+        parts = _NUMBER.split(labels[code])
+        return [float(part) if i % 2 else part for i, part in enumerate(parts)]
+
+    order = sorted(range(len(labels)), key=key)
+    matrices = {"confusion": report.confusion, "weighted_shares": report.weighted_shares}
+    moved = {
+        name: matrix and [[matrix[i][j] for j in order] for i in order]
+        for name, matrix in matrices.items()
+    }
+    return report.model_copy(update={"classes": [report.classes[i] for i in order], **moved})
 
 
 def _by_class(view: DatasetView, report: ClassReport, *, is_void: bool) -> Blocks:
@@ -95,6 +116,8 @@ def _answer(
     tested = count(report.macro.support, view.test_row)
     if not mistakes:
         return f"{subject} makes no mistake on {tested}."
+    if report.weighted_shares:
+        return f"{subject} is wrong on {_by_weight(view, report, classes, mistakes)}."
     wrong, first = sum(kind.rows for kind in mistakes), mistakes[0]
     opening = f"{subject} is wrong on {wrong:,} of {tested}"
     taken = "no class" if first.predicted is None else f"“{classes[first.predicted]}”"
@@ -106,6 +129,19 @@ def _answer(
     is_tied = mistakes[1].rows == first.rows
     commonest = "One of its commonest mistakes" if is_tied else "Its commonest mistake"
     return f"{opening}. {commonest} is {named}, in {count(first.rows, view.row)}."
+
+
+def _by_weight(
+    view: DatasetView, report: ClassReport, classes: Sequence[str], mistakes: Sequence[_Mistake]
+) -> str:
+    """The share of the weight that is wrong, and the mistake that takes most of its class."""
+    wrong = f"{percent(1 - (report.weighted.recall or 0))} of {view.test_row}s, by weight"
+    pairs = [(kind.actual, kind.predicted) for kind in mistakes if kind.predicted is not None]
+    if not pairs:
+        return wrong
+    actual, predicted = max(pairs, key=lambda pair: report.share(*pair))
+    share = percent(report.share(actual, predicted))
+    return f"{wrong}, and takes {share} of “{classes[actual]}” for “{classes[predicted]}”"
 
 
 def _class_scores(
@@ -167,7 +203,7 @@ def _columns(report: ClassReport, classes: Sequence[str], shown: Sequence[int]) 
     return columns
 
 
-def _tiles(labels: Sequence[str], columns: Sequence[_Column]) -> list[Tile]:
+def _tiles(labels: Sequence[str], columns: Sequence[_Column], *, weighted: bool) -> list[Tile]:
     cells = [(i, j) for i in range(len(labels)) for j, c in enumerate(columns) if c.rows[i]]
     wrong = sorted(((i, j) for i, j in cells if i != j), key=lambda c: -columns[c[1]].rows[c[0]])
     untipped = set(wrong[MOST_TIPS:])
@@ -179,7 +215,11 @@ def _tiles(labels: Sequence[str], columns: Sequence[_Column]) -> list[Tile]:
         colour, strength = BLUE if i == j else ORANGE, round(share**0.5, 2)
         text = _brief(rows) if len(columns) > 3 else f"{rows:,}"
         tip = "" if (i, j) in untipped else tip
-        tiles.append(Tile(i, j, colour, strength, text, tip, _whole_percent(share)))
+        # With weights, counts of rows would belie the precision and the counts at the card's top.
+        if weighted:
+            tiles.append(Tile(i, j, colour, strength, _whole_percent(share), tip))
+        else:
+            tiles.append(Tile(i, j, colour, strength, text, tip, _whole_percent(share)))
     return tiles
 
 
@@ -194,24 +234,27 @@ def _shown(report: ClassReport, mistakes: Sequence[_Mistake]) -> list[int]:
 def _matrix(report: ClassReport, classes: Sequence[str], shown: Sequence[int], rows: str) -> Figure:
     """The confusion matrix of the classes `shown`. Each row adds up to its whole class."""
     labels, columns = [classes[i] for i in shown], _columns(report, classes, shown)
-    by_weight = ", by weight" if report.weighted_shares else ""
-    caption = f"Counts of rows, shaded by their share of the actual class{by_weight}. From {rows}."
-    detail = ""
+    weighted = bool(report.weighted_shares)
+    reading, detail = "Counts of rows, shaded by their share of the actual class.", ""
+    if weighted:
+        reading = "Shares of the actual class, by weight."
     if len(shown) < len(classes):
-        caption = f"{len(shown)} of the {len(classes):,} classes. {caption}"
-        detail = "The classes are those of the commonest mistake, and those with most mistakes."
+        which = "the pair most confused, and those with most mistakes"
+        reading, detail = f"{len(shown)} of the {len(classes):,} classes: {which}.", reading
     dense = len(shown) > (10 if max(map(len, labels)) <= 6 else 6)
     heads = [column.title for column in columns]
-    chart = HeatmapChart(_tiles(labels, columns), labels, heads, dense, "Actual", "Predicted")
+    tiles = _tiles(labels, columns, weighted=weighted)
+    chart = HeatmapChart(tiles, labels, heads, dense, "Actual", "Predicted")
+    shares = f"their share of the actual class{', by weight' * weighted}"
     table = Table.of(
         TableColumn(Cell("Actual", "predicted across"), labels),
         *(TableColumn(c.title, map(_tally, c.rows, c.shares)) for c in columns),
-        notes=[f"Rows, and their share of the actual class{by_weight}."],
+        notes=[f"Rows{' without their weights' * weighted}, and {shares}."],
     )
     legend = [Key("Correct", BLUE, "square"), Key("Mistaken", ORANGE, "square")]
     return Figure(
         "Confusion matrix",
-        caption,
+        f"{reading} From {rows}.",
         chart,
         table,
         legend,

@@ -29,7 +29,8 @@ def _answer(view: DatasetView, model: str) -> str:
         if len(values) < len(view.dataset.primary(model).splits):
             splits += " with a score"
         spread = f"is {low} on each of" if low == high else f"ranges from {low} to {high} over"
-        sentences.append(f"For {view.label(model)}, {view.metric} {spread} {splits}.")
+        metric = view.dataset.metrics[view.dataset.primary_metric].spoken
+        sentences.append(f"For {view.label(model)}, {metric} {spread} {splits}.")
     if result.timing and model != BASELINE:
         subject = "It" if sentences else view.label(model)
         tuned = result.search or (result.threshold and result.threshold.metric)

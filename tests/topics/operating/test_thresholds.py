@@ -53,6 +53,7 @@ def test_each_round_recall_has_the_best_threshold_on_scikit_learns_curve(places,
         assert np.array_equal(chance >= float(threshold), flagged)
         (_, false), (_, true) = confusion_matrix(y, flagged)
         assert (caught, alarms) == (f"{true:,}", f"{false:,}")
+    assert len({len(row[1]) for row in table.rows}) == 1
 
 
 def test_the_lowest_cost_is_the_lowest_of_every_threshold():
@@ -154,12 +155,11 @@ def built(project, threshold, dataset=""):
     return dataset_views(project.results(STUDY.format(threshold=threshold, dataset=dataset)))[0]
 
 
-@pytest.mark.parametrize("weight", ["", 'weight = "w"'])
 @pytest.mark.parametrize(
     ("threshold", "label"), [("0.2", "0.2"), ('{ tune = "loss" }', "as tuned")]
 )
-def test_the_threshold_in_use_has_the_confusion_matrixs_counts(project, threshold, label, weight):
-    view = built(project, threshold, weight)
+def test_the_threshold_in_use_has_the_confusion_matrixs_counts(project, threshold, label):
+    view = built(project, threshold)
     (_, alarms), (missed, caught) = view.dataset.models["m"].class_report.confusion
     every = points.points_of(view, "m", view.internal)
     figure = thresholds.figure(view, "m", view.internal.curves("m").thresholds, every)
@@ -169,7 +169,22 @@ def test_the_threshold_in_use_has_the_confusion_matrixs_counts(project, threshol
     assert stop[:4] == (f"{label} (in use)", str(caught), str(missed), str(alarms))
     assert stop[1:] == tuple(row[1:-1])
     assert f"catches {caught} of {caught + missed} " in next(iter(of_model(view, "m"))).content
-    assert weight or float(stop[-1]) == pytest.approx((alarms + 4 * missed) / 600, abs=5e-4)
+    assert float(stop[-1]) == pytest.approx((alarms + 4 * missed) / 600, abs=5e-4)
+
+
+@pytest.mark.parametrize("threshold", ["0.2", '{ tune = "loss" }'])
+def test_with_weights_the_threshold_has_weighted_rates_and_no_counts(project, threshold):
+    view = built(project, threshold, 'weight = "w"')
+    scores = view.dataset.models["m"].class_report.classes[1]
+    every, sweep = points.points_of(view, "m", view.internal), view.internal.curves("m").thresholds
+    slider = thresholds.figure(view, "m", sweep, every).slider
+
+    assert slider.stops[slider.start][1:3] == (f"{scores.recall:.3f}", f"{scores.precision:.3f}")
+    assert "Caught" not in repr([slider, thresholds.by_recall(view, sweep, every)])
+    assert (
+        f"by weight, {scores.recall:.1%} of “1” rows, with {1 / scores.precision - 1:.1f} false "
+        "alarms for each one caught."
+    ) in thresholds.trade_off(view, "m", every)
 
 
 def test_treating_everyone_stands_beside_net_benefit_on_an_external_set(project):

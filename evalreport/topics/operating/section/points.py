@@ -45,12 +45,29 @@ def threshold_text(threshold: float, *, exact: bool = False) -> str:
     below = math.nextafter(threshold, -math.inf)
     if below in (0, 0.5):
         return f"above {below:g}"
-    places = next((n for n in range(_WRITTEN_PLACES + 1) if round(threshold, n) == threshold), None)
-    if places is not None:
-        return f"{threshold + 0:,.{places}f}".replace("-", MINUS)
+    if (places := _written_places(threshold)) is not None:
+        return _fixed(threshold, places)
     if exact:
         return repr(threshold).replace("-", MINUS)
     return number(threshold, decimals(1 - threshold if 0.99 < threshold < 1 else threshold))
+
+
+def aligned(shown: Sequence[OperatingPoint]) -> list[str]:
+    """The labels of a column of points, with zeros added so that their decimals line up."""
+    places = [None if point.by_split else _written_places(point.threshold) for point in shown]
+    most = max((n for n in places if n is not None), default=0)
+    return [
+        point.label if n is None else _fixed(point.threshold, most)
+        for point, n in zip(shown, places, strict=True)
+    ]
+
+
+def _written_places(threshold: float) -> int | None:
+    return next((n for n in range(_WRITTEN_PLACES + 1) if round(threshold, n) == threshold), None)
+
+
+def _fixed(threshold: float, places: int) -> str:
+    return f"{threshold + 0:,.{places}f}".replace("-", MINUS)
 
 
 def points_of(view: DatasetView, model: str, test_set: TestSetView) -> list[OperatingPoint]:

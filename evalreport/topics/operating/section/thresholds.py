@@ -11,8 +11,8 @@ from evalreport.report.prose import STRETCHED
 from evalreport.report.view import DatasetView
 from evalreport.results.geometry import Curve
 from evalreport.results.operating import RECALL_SLACK, ROUND_RECALLS, Thresholds
-from evalreport.results.rounding import number
-from evalreport.results.wording import count
+from evalreport.results.rounding import decimals, number
+from evalreport.results.wording import count, percent
 from evalreport.topics.operating.section import costs, points
 from evalreport.topics.operating.section.points import OperatingPoint
 
@@ -23,7 +23,7 @@ _TABULATED = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 _SPOKEN = (0.8, 0.9, 0.95, 0.99, 1.0)
 # The sentence's recall is at least this far above the one in use, where there is such a one.
 _STEP_UP = 0.04
-_WEIGHTED = "Counts are of rows, and shares are by weight."
+_WEIGHTED = "Shares are by weight."
 
 
 def _whole_percent(share: float) -> str:
@@ -33,31 +33,45 @@ def _whole_percent(share: float) -> str:
 def trade_off(view: DatasetView, model: str, every: Points) -> str:
     """A sentence on the false alarms that it would take to catch a round share of the positives."""
     used, wanted = points.in_use(every), f"“{view.positive}” rows"
+    opening = f"As it is used, it catches{', by weight,' * bool(view.dataset.weights)}"
     if used and not used.missed:
-        alarms = count(used.false_alarms, "false alarm")
-        return f"As it is used, it catches all {wanted} here, with {alarms}."
+        return f"{opening} all {wanted} here, with {_alarms(view, used)}."
     least = used.recall + _STEP_UP if used else 0
     recall = next((recall for recall in _SPOKEN if recall >= least - RECALL_SLACK), 1)
     best = points.reaching(every, recall)
     share = "all of" if not best.missed else f"{_whole_percent(recall)} of"
     if best.missed and _whole_percent(best.recall) != _whole_percent(recall):
         share = f"at least {share}"
-    alarms = count(best.false_alarms, "false alarm")
     if used is None:
-        return f"Catching {share} the {wanted} here would take {alarms}."
-    caught = f"{used.caught:,} of {used.caught + used.missed:,} {wanted}"
+        return f"Catching {share} the {wanted} here would take {_alarms(view, best)}."
+    caught = f"{used.caught:,} of {used.caught + used.missed:,}"
+    if view.dataset.weights:
+        caught = f"{percent(used.recall)} of"
     return (
-        f"As it is used, it catches {caught}, with {count(used.false_alarms, 'false alarm')}. "
-        f"Catching {share} them would take {alarms}."
+        f"{opening} {caught} {wanted}, with {_alarms(view, used)}. "
+        f"Catching {share} them would take {_alarms(view, best)}."
     )
+
+
+def _alarms(view: DatasetView, point: OperatingPoint) -> str:
+    """The false alarms at a point. With weights, a count of rows would belie the rates."""
+    if not view.dataset.weights or not point.false_alarms or point.precision is None:
+        return count(point.false_alarms, "false alarm")
+    if not point.precision:
+        return "only false alarms"
+    ratio = 1 / point.precision - 1
+    return f"{number(ratio, decimals(None, 0, ratio))} false alarms for each one caught"
 
 
 def _columns(view: DatasetView, sweep: Thresholds, shown: Points) -> list[tuple[str, list[str]]]:
     """The name and texts of each count, rate and cost at these points."""
-    columns = [
+    counts = [
         ("Caught", [count(point.caught) for point in shown]),
         ("Missed", [count(point.missed) for point in shown]),
         ("False alarms", [count(point.false_alarms) for point in shown]),
+    ]
+    columns = [
+        *([] if view.dataset.weights else counts),
         ("Recall", [number(point.recall, 3) for point in shown]),
         ("Precision", [number(point.precision, 3) for point in shown]),
     ]
@@ -87,11 +101,12 @@ def by_recall(view: DatasetView, sweep: Thresholds, every: Points) -> Table:
     best = {points.reaching(every, recall).threshold: recall for recall in _TABULATED}
     shown = [points.reaching(every, recall) for recall in best.values()]
     notes = [f"{_rule(sweep)} New rows may do worse."]
+    columns = dict(_columns(view, sweep, shown))
+    names = ("Recall", "Precision") if view.dataset.weights else ("Caught", "False alarms")
     return Table.of(
         TableColumn("To catch", map(_whole_percent, best.values())),
-        TableColumn("Threshold", [point.label for point in shown]),
-        TableColumn("Caught", [count(point.caught) for point in shown]),
-        TableColumn("False alarms", [count(point.false_alarms) for point in shown]),
+        TableColumn("Threshold", points.aligned(shown)),
+        *(TableColumn(name, columns[name]) for name in names),
         notes=[*notes, _WEIGHTED] if view.dataset.weights else notes,
         key="thresholds-by-recall",
         title="Thresholds for round recalls",
