@@ -86,8 +86,8 @@ def _notes(
         if metric.name not in model.by_metric:
             continue
         tests = test_set.fits(name, metric.name).test
-        constants = experiment.dataset.task.constants.describe(tests)
-        yield f"For {metric.title} it predicts {constants}, which does best on that."
+        does = experiment.dataset.task.constants.describe(tests, metric)
+        yield f"In comparisons on {metric.info.spoken}, it {does}."
     if rounds:
         yield _rounds_note(experiment, rounds, refit_rounds)
     if threshold:

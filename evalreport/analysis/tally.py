@@ -29,6 +29,7 @@ def tally(test_set: TestSet, model: str) -> Tally | None:
             accuracy=totals.right.sum() / totals.actual.sum(),
             recall=recalls.tolist(),
             precision=(totals.right / totals.predicted).tolist(),
+            is_scored=test_set.experiment.metrics[0].needs == "values",
         )
     if model == BASELINE or np.isnan(recalls).all():
         return pooled

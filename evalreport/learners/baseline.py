@@ -21,7 +21,6 @@ from evalreport.results.base import Params
 from evalreport.results.models import Step
 from evalreport.study.schema.evaluation import BaselineSpec
 from evalreport.tasks.coding import Coding
-from evalreport.tasks.task import Task
 from evalreport.usercode.builder import Builder
 from evalreport.usercode.metrics import NamedMetric
 
@@ -51,17 +50,16 @@ def baseline_of(
     return Dummy(code=builder.code, seed=builder.seed, parts=(part,))
 
 
-def _always(task: Task, tests: Sequence[Prediction]) -> str:
-    return f"It always predicts {task.constants.describe(tests)}"
-
-
 class Dummy(Pipeline):
     """A baseline by one of the strategies of scikit-learn's dummy estimators."""
 
     def notes(self, splitter: Splitter, tests: Sequence[Prediction]) -> list[str]:
         if any(np.ptp(test.values) for test in tests):
             return ["It guesses at random."]
-        return [f"{_always(splitter.dataset.task, tests)}."]
+        answers = f"It {splitter.dataset.task.constants.describe(tests)}"
+        if self.parts[-1].params.get("strategy") == "prior":
+            return [f"{answers}, with the classes' shares as its probabilities."]
+        return [f"{answers}."]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -94,11 +92,12 @@ class BestConstant(Learner):
         return [Step(name="constant", estimator="Best constant", role="estimator", params=params)]
 
     def notes(self, splitter: Splitter, tests: Sequence[Prediction]) -> list[str]:
-        rows = "test" if splitter.method == "all" else "training"
-        return [
-            f"{_always(splitter.dataset.task, tests)}: the constant that does best on the primary "
-            f"metric on the {rows} rows."
-        ]
+        task, rows = splitter.dataset.task, "test" if splitter.method == "all" else "training"
+        metric = self.metric.find(task, splitter.dataset.truth, self.code)
+        scored = f"It {task.constants.describe(tests, metric)}."
+        if metric.needs == "values":
+            return [scored, f"That constant does best on the primary metric on the {rows} rows."]
+        return [scored, f"Where a metric needs a class, it {task.constants.describe(tests)}."]
 
 
 @dataclass(frozen=True, eq=False)

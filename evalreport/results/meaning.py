@@ -1,15 +1,22 @@
 """What a model's score means, in counts that need no knowledge of the metric."""
 
+import math
 from collections.abc import Iterable
 
+from evalreport.results import benefit
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.mistakes import Rate, Tally
+from evalreport.results.models import ModelResult
 from evalreport.results.places import primary_places, primary_text
-from evalreport.results.rounding import decimals, number, with_interval
+from evalreport.results.rounding import MINUS, decimals, number, with_interval
 
 _WHOLES = (100, 1_000, 10_000, 100_000, 1_000_000)
 # The fewest rows that a class is given, so that rounding does not distort the share that is found.
 _FEWEST_OF_CLASS = 20
+# The built-in metrics that find a threshold of their own on the test rows.
+_PICK_THRESHOLD = ("ks", "lift", "recall_at_precision", "recall_at_specificity")
+# A ranking is of use from this ROC AUC, if that is this many standard errors above chance.
+_USEFUL_AUC, _CLEAR_ERRORS = 0.6, 3
 
 
 def meaning(dataset: DatasetResult, model: str, subject: str) -> str:
@@ -18,8 +25,9 @@ def meaning(dataset: DatasetResult, model: str, subject: str) -> str:
     `subject` is the model's name, or "It".
     """
     if tally := dataset.models[model].tally:
-        describe = _of_positive if dataset.positive else _of_classes
-        return describe(dataset, tally, subject)
+        if dataset.positive:
+            return _of_positive(dataset, dataset.models[model], tally, subject)
+        return _of_classes(dataset, tally, subject)
     if (error := _mae(dataset, model)) is not None:
         return _of_errors(dataset, model, error, subject)
     if (passed := _pass_rate(dataset, model)) is None:
@@ -111,22 +119,67 @@ def _mae(dataset: DatasetResult, model: str | None) -> float | None:
     return next((result.metrics[name].value for name in shown), result.residuals.mae)
 
 
-def _of_positive(dataset: DatasetResult, tally: Tally, subject: str) -> str:
+def _of_positive(dataset: DatasetResult, result: ModelResult, tally: Tally, subject: str) -> str:
     label = dataset.positive or ""
     code, title = (dataset.classes or []).index(label), dataset.class_title(label)
     if tally.precision[code] is None:
-        return f"{subject} never answers “{title}”."
+        if not threshold_may_help(result):
+            return f"{subject} never answers “{title}”.{_scored_apart(dataset, result)}"
+        return (
+            f"{subject} never answers “{title}” {_at_threshold(result)}, so move the threshold "
+            f"before acting on its answers.{_scored_apart(dataset, result)}"
+        )
     found, alarms, share = tally.found, tally.false_alarms, tally.share
     if found is None or alarms is None or share is None:
         return ""
     whole = whole_for([(share, found), (1 - share, alarms)])
     positives = round(whole * share)
     raised = _counted(alarms, whole - positives)
+    rule = "" if tally.is_scored else f"{_at_threshold(result)}, "
     return (
-        f"Of every {_rows(dataset, whole)}, {positives:,} are “{title}”: {_lower(subject)} finds "
-        f"{_counted(found, positives)} of them, and raises {raised} false "
-        f"alarm{'s' * (raised != '1')}."
+        f"Of every {_rows(dataset, whole)}, {positives:,} are “{title}”: {rule}{_lower(subject)} "
+        f"finds {_counted(found, positives)} of them, and raises {raised} false "
+        f"alarm{'s' * (raised != '1')}.{_scored_apart(dataset, result)}"
     )
+
+
+def _is_tuned(result: ModelResult) -> bool:
+    return bool(result.threshold and result.threshold.metric)
+
+
+def _threshold(result: ModelResult) -> float | None:
+    """The one threshold that gives a model's answers, if there is one."""
+    sweep = result.curves.thresholds if result.curves else None
+    return sweep.used if sweep and not _is_tuned(result) else None
+
+
+def _at_threshold(result: ModelResult) -> str:
+    if _is_tuned(result):
+        return "at its tuned threshold"
+    if (used := _threshold(result)) is None:
+        return "by its own answers"
+    return f"at a threshold of {round(used, 10) + 0:,.10g}".replace(" -", f" {MINUS}")
+
+
+def _scored_apart(dataset: DatasetResult, result: ModelResult) -> str:
+    """A sentence, after a space, if the primary metric has a threshold that is not the model's."""
+    if dataset.metrics[dataset.primary_metric].builtin in _PICK_THRESHOLD:
+        return " Its score is for a threshold that the metric picks."
+    scored, used = benefit.thresholds(dataset).get(dataset.primary_metric), _threshold(result)
+    if scored is None or (used is not None and math.isclose(scored, used)):
+        return ""
+    return f" Its score is for a threshold of {scored:g}, which it is not set to use."
+
+
+def threshold_may_help(result: ModelResult) -> bool:
+    """Whether a model of two classes clearly ranks rows, by scores with an untuned threshold."""
+    curves = result.curves
+    counts = curves.thresholds.counts if curves and curves.thresholds else None
+    if not curves or not counts or _threshold(result) is None:
+        return False
+    # The standard error of the AUC of a random ranking (Mann and Whitney, 1947).
+    error = math.sqrt((1 / counts.positives + 1 / counts.negatives) / 12)
+    return curves.classes[0].roc_auc >= max(_USEFUL_AUC, 0.5 + _CLEAR_ERRORS * error)
 
 
 def _of_classes(dataset: DatasetResult, tally: Tally, subject: str) -> str:

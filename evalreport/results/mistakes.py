@@ -37,6 +37,8 @@ class Tally(Record):
     """With two classes: the share of the other class that is flagged."""
     right: Rate | None = None
     """With more classes: the accuracy."""
+    is_scored: bool = False
+    """Whether the primary metric scores these answers, and not probabilities or ranks."""
 
 
 class ClassReport(Record):

@@ -169,7 +169,7 @@ class Classification(Task):
 
     @property
     def constants(self) -> Constants:
-        return ClassConstants(self.labels, self.titles)
+        return ClassConstants(self.labels, self.titles, self.positive)
 
 
 def _defaults(average: str) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ import numpy as np
 from evalreport.core.errors import Refused
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Label, Prediction, Truth
-from evalreport.metrics.statistic import NotAvailable
+from evalreport.metrics.statistic import NotAvailable, probabilities_of
 from evalreport.results.rounding import number
 from evalreport.stats.weights import median
 from evalreport.tasks.labels import find_label
@@ -48,10 +48,10 @@ class Constants:
         if isinstance(constant, str | bool):
             raise Refused("must be a number in regression.", "constant")
 
-    def describe(self, tests: Sequence[Prediction]) -> str:
-        """What a baseline predicts, in words, from its prediction in each split."""
+    def describe(self, tests: Sequence[Prediction], metric: Metric | None = None) -> str:
+        """What a baseline does, as `metric` scores it, as a clause after "it"."""
         # Three significant figures, since an exact median would disclose one row's value.
-        return f"about {number(float(f'{_constants(tests).mean():.3g}'))}"
+        return f"always predicts about {number(float(f'{_constants(tests).mean():.3g}'))}"
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,7 @@ class ClassConstants(Constants):
 
     labels: Sequence[str]
     titles: Sequence[str]
+    positive: int | None
 
     def best(self, truth: Truth, metric: Metric) -> Any:
         weights = truth.class_weights
@@ -82,8 +83,21 @@ class ClassConstants(Constants):
     def check(self, constant: Label) -> None:
         find_label(self.labels, constant)
 
-    def describe(self, tests: Sequence[Prediction]) -> str:
-        return " or ".join(f"“{self.titles[code]}”" for code in np.unique(_constants(tests)))
+    def describe(self, tests: Sequence[Prediction], metric: Metric | None = None) -> str:
+        if metric is None or metric.needs == "values":
+            first, *others = np.unique(_constants(tests))
+            if others:
+                return "gives all rows one class, which differs between splits"
+            return f"always predicts “{self.titles[first]}”"
+        if metric.needs == "scores":
+            return "ranks all rows alike"
+        shares = "gives every row the classes' shares as its probabilities"
+        if metric.builtin != "net_benefit" or self.positive is None:
+            return shares
+        chances = np.array([probabilities_of(test)[0, self.positive] for test in tests])
+        treats = chances >= metric.params["threshold"]
+        whom = "everyone" if treats.all() else "everyone or no one" if treats.any() else "no one"
+        return f"{shares}, and so treats {whom}"
 
 
 def _constants(tests: Sequence[Prediction]) -> Array:

@@ -1,8 +1,10 @@
 """Checks on a model's scores: against the baseline, and on the final and external test sets."""
 
 from evalreport.analysis.checks.check import Evaluated, Remarks, model_check, warning
+from evalreport.results.meaning import threshold_may_help
 from evalreport.results.places import primary_text
 from evalreport.results.rounding import with_interval
+from evalreport.results.scores import Comparison
 from evalreport.results.wording import joined
 
 
@@ -15,18 +17,23 @@ def no_better_than_baseline(evaluated: Evaluated) -> Remarks:
         return []
     gap = with_interval(pair.difference, *pair.interval or (None, None), signed=True)
     claim = "It does worse than" if pair.verdict == "worse" else "It is not shown to beat"
-    is_outside = evaluated.experiment.dataset.task.is_binary and not evaluated.model.learner.trains
-    hopeful = pair.difference * evaluated.metric.sign > 0
-    if not pair.tested:
-        fix = pair.note or ""
-    elif hopeful:
-        fix = "More test rows could settle it."
-    elif pair.verdict == "worse" and evaluated.metric.needs != "values" and is_outside:
-        fix = "Check that its numbers are for the positive class, and not the other."
-    else:
-        fix = "Try other features or another model."
+    fix = _advice(evaluated, pair) if pair.tested else pair.note or ""
     guess = evaluated.dataset.naive_baseline or "a guess that ignores the features"
     return [warning(f"{claim} {guess}. {evaluated.metric.title}: {gap}. {fix}".strip())]
+
+
+def _advice(evaluated: Evaluated, pair: Comparison) -> str:
+    """What to try for a model that was tested against guessing, and is not shown to beat it."""
+    of_answers, advice = evaluated.metric.needs == "values", []
+    is_outside = evaluated.experiment.dataset.task.is_binary and not evaluated.model.learner.trains
+    if pair.verdict == "worse" and is_outside and not of_answers:
+        return "Check that its numbers are for the positive class, and not the other."
+    is_ahead = (pair.difference or 0) * evaluated.metric.sign > 0
+    if is_ahead and evaluated.dataset.primary(evaluated.name).low is not None:
+        advice.append("More test rows could settle it.")
+    if of_answers and threshold_may_help(evaluated.result):
+        advice.append("It ranks rows better than chance, so try another threshold.")
+    return " ".join(advice) or ("" if is_ahead else "Try other features or another model.")
 
 
 @model_check("weak-cohort")
