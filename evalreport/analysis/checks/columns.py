@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalreport.analysis.checks.check import Remarks, data_check, note, warning
+from evalreport.analysis.checks.check import Remark, Remarks, data_check, note, warning
 from evalreport.data.columns import Column
-from evalreport.data.parsing.identifiers import names_rows
+from evalreport.data.fields import NumberField
+from evalreport.data.parsing.identifiers import is_named_an_id, names_rows
 from evalreport.data.parsing.numbers import quantity_kind
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
@@ -14,6 +15,8 @@ from evalreport.results.wording import count, joined, percent, quoted
 from evalreport.tasks.labels import by_value, fold, unpunctuated
 
 _NEARLY_EMPTY = 0.9
+# A target has a trend if its correlation with time is at least this large.
+_TREND = 0.5
 
 
 @data_check("id-like-feature")
@@ -23,9 +26,11 @@ def id_like_feature(experiment: Experiment) -> Remarks:
     counters: list[str] = []
     names: list[str] = []
     for name, column in experiment.features.items():
+        if _counts_time(experiment, column) and not is_named_an_id(name):
+            continue
         if name in experiment.encoded and names_rows(name, column) and not quantity_kind(column):
             (counters if column.categories is None else names).append(quoted(name))
-    remarks = []
+    remarks = _lost_trend(experiment)
     if counters:
         remarks.append(
             warning(
@@ -42,6 +47,40 @@ def id_like_feature(experiment: Experiment) -> Remarks:
             )
         )
     return remarks
+
+
+def _counts_time(experiment: Experiment, column: Column) -> bool:
+    """Whether a forecast's feature rises with time, as a trend term does."""
+    history = experiment.splitter.history
+    if history is None or column.categories is not None:
+        return False
+    return bool((np.diff(column.values[np.argsort(history.ranks, kind="stable")]) > 0).all())
+
+
+def _lost_trend(experiment: Experiment) -> list[Remark]:
+    """A remark if a forecast was read without a counter, which may have been meant as a trend."""
+    dataset, history = experiment.dataset, experiment.splitter.history
+    if history is None:
+        return []
+    # A column of numbers that was read, and has no role, is one that only counts the rows.
+    roles = {dataset.target_name, dataset.metadata.weight_name, *dataset.metadata.slices}
+    roles |= {*dataset.columns, *dataset.metric_columns}
+    counters = [
+        quoted(name)
+        for name, field in dataset.metadata.schema.fields.items()
+        if isinstance(field, NumberField) and name not in roles and not is_named_an_id(name)
+    ]
+    if not counters:
+        return []
+    rows = experiment.development_rows
+    y = history.y[rows]
+    has_trend = np.ptp(y) > 0 and abs(np.corrcoef(history.steps[rows], y)[0, 1]) >= _TREND
+    text = (
+        f"No model gets {joined(counters, 'columns')}, since a column that counts the rows is left "
+        f"out{', yet the target has a trend' if has_trend else ''}. If it counts time, list it in "
+        "the dataset's features, with the others."
+    )
+    return [(warning if has_trend else note)(text)]
 
 
 @data_check("constant-feature")

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from evalreport.data.columns import Columns
 from evalreport.data.history import History
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
@@ -53,16 +54,24 @@ def lags_within(experiment: Experiment, splits: Sequence[Split]) -> Iterator[tup
     # Counts distinct times, not calendar steps: a lag made by shifting rows skips absent times.
     reach = max(int(times[s.test].max() - times[s.train].max()) for s in splits)
     if reach > 1:
-        for name, sample in _samples(experiment, history):
+        for name, sample in _samples(experiment.features, history):
             if lag := _lag_of(sample, min(reach - 1, _LONGEST_LAG)):
                 yield name, lag
+
+
+def is_past_target(experiment: Experiment, name: str) -> bool:
+    """Whether a feature is a lag of the target, or its moving average, at any distance."""
+    if (history := experiment.dataset.history) is None:
+        return False
+    samples = _samples({name: experiment.features[name]}, history)
+    return any(_lag_of(sample, _LONGEST_LAG) for _, sample in samples)
 
 
 def foreknown(experiment: Experiment) -> dict[str, str]:
     """By name, a description of each feature derived from the current or a future target."""
     if (history := experiment.dataset.history) is None:
         return {}
-    samples = _samples(experiment, history)
+    samples = _samples(experiment.features, history)
     return {name: how for name, sample in samples if (how := _made_of_future(sample))}
 
 
@@ -91,13 +100,13 @@ class _Sample:
         return np.asarray(self.matches(candidates).sum(axis=0))
 
 
-def _samples(experiment: Experiment, history: History) -> Iterator[tuple[str, _Sample]]:
+def _samples(features: Columns, history: History) -> Iterator[tuple[str, _Sample]]:
     """A sample of each numeric feature, without values that would match the target by chance."""
     order = np.argsort(history.places, kind="stable")
     y, series, steps = history.y[order], history.series[order], history.steps[order]
     # Zeros and modes match by chance: a flag's 0 equals a closed shop's sales, or a zero change.
     usual = [0, _commonest(y)]
-    for name, column in experiment.features.items():
+    for name, column in features.items():
         if column.categories is not None:
             continue
         x = column.values[order]

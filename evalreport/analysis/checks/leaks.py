@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 
 import numpy as np
@@ -13,7 +13,7 @@ from scipy import special
 
 from evalreport.analysis.checks.check import CannotCheck, Remark, Remarks, data_check, voiding
 from evalreport.analysis.checks.duplicates import kinds_of
-from evalreport.analysis.checks.lags import foreknown
+from evalreport.analysis.checks.lags import foreknown, is_past_target
 from evalreport.data.columns import Column
 from evalreport.data.copies import row_kinds
 from evalreport.data.dataset import Dataset
@@ -82,13 +82,15 @@ def _in_columns(experiment: Experiment) -> list[Remark]:
     dates = set(dataset.metadata.schema.dates)
     names = [name for name in experiment.features if name not in dates or fold(name) not in time]
     remarks = []
-    if leaks := {name: how for name in names if (how := probe.alone(name))}:
+    # The target's past is no leak. Whether a forecast knows it in time has a check of its own.
+    is_past = partial(is_past_target, experiment)
+    if leaks := {name: how for name in names if (how := probe.alone(name)) and not is_past(name)}:
         listed = joined([f"{quoted(name)} ({how})" for name, how in leaks.items()], "columns")
         text = f"One column alone all but gives the target: {listed}."
         if dates & leaks.keys() and not time:
             text += " If a date says when its row happened, name it in time."
         remarks.append(_leak(experiment, text, [*leaks]))
-    elif mix := probe.mixed(names):
+    elif (mix := probe.mixed(names)) and not all(map(is_past, mix[0])):
         listed = joined([*map(quoted, mix[0])], "columns")
         text = f"A weighted sum of {listed} all but gives the target (an R² of {mix[1]:.3f})."
         remarks.append(_leak(experiment, text, mix[0]))
@@ -165,12 +167,31 @@ class _Probe(ABC):
         self._halves = [halves, halves[::-1]]
 
     @cached_property
+    def _series(self) -> Array:
+        """Each row's series, or all 0 if there are none, or too few rows share one."""
+        if (history := self.dataset.history) is not None:
+            codes = np.unique(history.series[self.rows], return_inverse=True)[1]
+            varies = pd.Series(self._y).groupby(codes).transform("nunique") > 1
+            if varies.sum() >= 2 * _FEWEST_ROWS:
+                return codes
+        return np.zeros(len(self._y), int)
+
+    def _unexplained(self, y: Array, guesses: Array, rows: Array | slice = slice(None)) -> float:
+        """The MSE of guesses at some `rows` of `y`, over the variance within their series.
+
+        Telling a large series from a small one would explain most of the whole variance.
+        """
+        y, series = y[rows], np.unique(self._series[rows], return_inverse=True)[1]
+        spread = y - (np.bincount(series, y) / np.bincount(series))[series]
+        return float(np.mean((y - guesses) ** 2) / (spread @ spread / (len(y) - series.max())))
+
+    @cached_property
     def _naive_error(self) -> float:
-        """The naive forecast's MSE over the target's variance, or 1 without a time series."""
+        """The share of the variance that the naive forecast leaves, or 1 without a time series."""
         if (history := self.dataset.history) is None:
             return 1.0
         rows = np.arange(len(history.y))
-        return _unexplained(self._y, history.naive(rows, self.rows))
+        return self._unexplained(self._y, history.naive(rows, self.rows))
 
     def _sample(self, rows: Array, most: int) -> Array:
         return rows
@@ -226,7 +247,7 @@ class _Probe(ABC):
         chosen = [name for name in numbers if name in strongest]
         matrix, (train, test) = np.column_stack([x[chosen], np.ones(len(y))]), self._halves[0]
         weights = np.linalg.lstsq(matrix[train], y[train])[0]
-        if not (error := _unexplained(y[test], matrix[test] @ weights)) <= min(
+        if not (error := self._unexplained(y, matrix[test] @ weights, test)) <= min(
             _MIX_ERROR, _NAIVE_ERROR * self._naive_error
         ):
             return None
@@ -295,21 +316,23 @@ class _NumberProbe(_Probe):
 
     @cached_property
     def _ranks(self) -> Array:
-        return _centred_ranks(self._y)
+        return _centred_ranks(self._y, self._series)
 
     def _typical_targets(self, codes: Array, y: Array) -> tuple[Array, float]:
         return np.bincount(codes, y) / np.bincount(codes), float(y.mean())
 
     def _leak_text(self, column: Column, guesses: Array) -> str | None:
         y, most = self._y, min(_NUMBER_ERROR, _NAIVE_ERROR * self._naive_error)
-        if (error := _unexplained(y, guesses)) <= most:
-            return f"an R² of {1 - error:.3f}"
+        within = " within series" if self._series.any() else ""
+        if (error := self._unexplained(y, guesses)) <= most:
+            return f"an R² of {1 - error:.3f}{within}"
         if column.categories is None and (missing := column.missing).mean() < 0.1:
-            ours = _centred_ranks(column.values[~missing])
-            theirs = _centred_ranks(y[~missing]) if missing.any() else self._ranks
-            ranks = ours @ theirs / np.sqrt((ours @ ours) * (theirs @ theirs))
+            series = self._series[~missing]
+            ours = _centred_ranks(column.values[~missing], series)
+            theirs = _centred_ranks(y[~missing], series) if missing.any() else self._ranks
+            ranks = ours @ theirs / (np.sqrt((ours @ ours) * (theirs @ theirs)) or 1)
             if 1 - ranks**2 <= most:
-                return f"a rank correlation of {ranks:.3f}"
+                return f"a rank correlation of {ranks:.3f}{within}"
         return None
 
 
@@ -334,11 +357,12 @@ def _class_keywords(texts: Sequence[set[str]], y: Array) -> list[str]:
     return telling
 
 
-def _centred_ranks(values: Array) -> Array:
-    """Ranks minus their mean. Ties get the average rank."""
+def _centred_ranks(values: Array, series: Array) -> Array:
+    """Ranks within each series, minus their mean. Ties get the average rank."""
     _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray((counts.cumsum() - counts / 2 - len(values) / 2)[level])
-
-
-def _unexplained(y: Array, guesses: Array) -> float:
-    return float(np.mean((y - guesses) ** 2) / y.var())
+    if series.any():
+        _, level, counts = np.unique(
+            series * len(counts) + level, return_inverse=True, return_counts=True
+        )
+    sizes = np.bincount(series)
+    return np.asarray((counts.cumsum() - counts / 2)[level] - (sizes.cumsum() - sizes / 2)[series])
