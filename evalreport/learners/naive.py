@@ -9,6 +9,7 @@ from evalreport.core.hashing import digest
 from evalreport.data.columns import Column, Columns
 from evalreport.data.dataset import Dataset
 from evalreport.data.history import History
+from evalreport.data.lengths import length_of
 from evalreport.learners.learner import Learner, Predictor
 from evalreport.learners.training import Cost, Features, Training, Unencoded
 from evalreport.metrics.prediction import Array, Needs, Prediction
@@ -71,13 +72,16 @@ class Naive(Learner):
         return [Step(name="estimator", estimator=title, role="estimator", params=params)]
 
     def notes(self, splitter: Splitter, tests: Sequence[Prediction]) -> list[str]:
-        history = splitter.dataset.history
+        history, times = splitter.dataset.history, splitter.dataset.timeline
         assert history is not None
+        assert times is not None
         whose = "each series'" if history.columns else "the"
         if self.period == 1:
-            return [f"It repeats {whose} last value in the training rows."]
+            return [f"It repeats {whose} last known value."]
+        if season := length_of(self.period, history, times):
+            return [f"It repeats {whose} last known {season.words}."]
         unit = f" A step is {history.unit}." if history.unit else ""
-        return [f"It repeats {whose} last {self.period:,} steps in the training rows.{unit}"]
+        return [f"It repeats {whose} last known {self.period:,} steps.{unit}"]
 
 
 class _Positions(Unencoded):

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from evalreport.results.base import Number, Record
-from evalreport.results.scores import Comparison, Score
+from evalreport.results.scores import Comparison, MetricInfo, Score
 from evalreport.results.wording import count
 
 # By step and season: the value that a seasonal forecast repeats, within one season of training.
@@ -117,6 +117,26 @@ class Forecast(Record):
         if same_time and self.reach <= self.period:
             return same_time
         return f"the last known {self.season or self.steps(self.period)}"
+
+
+def is_ahead_unproven(pair: Comparison, metric: MetricInfo) -> bool:
+    """Whether a model has the better score, by a gap that its test cannot tell from chance."""
+    is_open = pair.verdict == "inconclusive" and pair.tested
+    return is_open and (pair.difference or 0) * metric.sign > 0
+
+
+def why_unproven(own: Score, theirs: Score, metric: MetricInfo) -> str:
+    """What follows "scores better than a naive forecast" where that is not proven.
+
+    Such a forecast repeats one value for a whole split, so its score swings with that value's luck,
+    and a model can lead by far in every split and still fail the test.
+    """
+    leads = [
+        a is not None and b is not None and metric.oriented(a) > metric.oriented(b)
+        for a, b in zip(own.splits, theirs.splits, strict=False)
+    ]
+    where = " in every split" if len(leads) > 1 and all(leads) else " on average"
+    return f"{where}, but the gap varies too much to rule out chance"
 
 
 def steps_ahead(lead: int, unit: str | None = None) -> str:

@@ -18,7 +18,7 @@ from evalreport.data.history import History
 from evalreport.data.series import SHARED
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
-from evalreport.results.forecast import steps_ahead
+from evalreport.results.forecast import is_ahead_unproven, steps_ahead, why_unproven
 from evalreport.results.rounding import decimals, number, places_apart, with_interval
 from evalreport.results.wording import count, joined, quoted
 from evalreport.topics.forecast.measure import naive_baseline, without_history
@@ -130,13 +130,16 @@ def no_better_than_naive(evaluated: Evaluated) -> Remarks:
     if pair.verdict == "better":
         return []
     hopeful = pair.difference * evaluated.metric.sign > 0
-    claim = "It does worse than" if pair.verdict == "worse" else "It is not shown to beat"
-    fix = "More test rows could settle it." if hopeful else "Try other features, or use that."
+    rival, info = f"repeating {forecast.last_value(versus.lead)}", evaluated.metric.info
+    claim = f"{'does worse than' if pair.verdict == 'worse' else 'is not shown to beat'} {rival}"
+    if is_ahead_unproven(pair, info):
+        claim = f"scores better than {rival}{why_unproven(score, versus.naive, info)}"
+    fix = "More test periods could settle it." if hopeful else "Try other features, or use that."
     scores = score.value, versus.naive.value
     places = places_apart(*scores, decimals(score.value, score.low, score.high))
     gap = with_interval(pair.difference, *pair.interval or (None, None), signed=True, places=places)
     text = (
-        f"{claim} repeating {forecast.last_value(versus.lead)}. {evaluated.metric.title}: "
+        f"It {claim}. {evaluated.metric.title}: "
         f"{' against '.join(number(x, places) for x in scores)}, a difference of {gap}. "
         f"{fix if pair.tested else pair.note or fix}"
     )

@@ -12,6 +12,7 @@ from evalreport.analysis.checks.lags import near_lags, reach_of
 from evalreport.analysis.hooks import Fields
 from evalreport.analysis.testset import TestSet, TestSets
 from evalreport.data.history import History
+from evalreport.data.lengths import length_of
 from evalreport.execution.experiment import Experiment
 from evalreport.inference.comparisons import Family, compare
 from evalreport.learners.naive import Naive
@@ -28,7 +29,6 @@ from evalreport.results.forecast import (
     StepErrors,
 )
 from evalreport.stats.disclosure import FEWEST_ROWS
-from evalreport.topics.forecast.lengths import length_of
 
 # No model can have this name.
 _NAIVE = "the naive forecast"

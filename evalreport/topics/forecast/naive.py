@@ -11,16 +11,18 @@ from evalreport.report import verdicts
 from evalreport.report.figures import Cell, Table, TableColumn
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
-from evalreport.results.forecast import Forecast, steps_ahead
+from evalreport.results.forecast import Forecast, is_ahead_unproven, steps_ahead, why_unproven
 from evalreport.results.rounding import number, places_apart
 from evalreport.results.scores import Comparison, Score
 from evalreport.results.wording import joined
 
+_AHEAD = "ahead, but inconclusive"
 # From the weakest verdict: its verb for one model, and for several.
 _VERBS = {
     "worse": ("does worse than", "do worse than"),
     verdicts.UNTESTED: ("could not be tested against", "could not be tested against"),
     "inconclusive": ("is not shown to beat", "are not shown to beat"),
+    _AHEAD: ("scores better than", "score better than"),
     "equivalent": ("is equivalent to", "are equivalent to"),
     "better": ("beats", "beat"),
 }
@@ -50,26 +52,40 @@ def references(view: DatasetView, forecast: Forecast, model: str) -> list[Yardst
     oriented = dataset.metrics[dataset.primary_metric].oriented
     naive.sort(key=lambda reference: -oriented(reference.score.value or 0))
     weakest_first = [verdicts.VOID, *_VERBS]
-    return sorted(
-        [*naive, *guesses], key=lambda r: weakest_first.index(verdicts.word(view, r.pair))
-    )
+    return sorted([*naive, *guesses], key=lambda r: weakest_first.index(_verdict(view, r.pair)))
+
+
+def _verdict(view: DatasetView, pair: Comparison) -> str:
+    word = verdicts.word(view, pair)
+    is_ahead = word == "inconclusive" and is_ahead_unproven(pair, view.dataset.metrics[pair.metric])
+    return _AHEAD if is_ahead else word
+
+
+def _doubt(view: DatasetView, model: str, reference: Yardstick) -> str:
+    """The end of a sentence on a lead that is not proven, or else ""."""
+    if _verdict(view, reference.pair) != _AHEAD:
+        return ""
+    metric = view.dataset.metrics[reference.pair.metric]
+    return why_unproven(view.dataset.primary(model), reference.score, metric)
 
 
 def sentences(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> str:
     """A sentence for each verdict, in the order of `models`. Void ones have none."""
-    groups: dict[tuple[str, str], list[str]] = {}
+    groups: dict[tuple[str, str, str], list[str]] = {}
     for model in models:
         if not view.dataset.models[model].void:
             deciding = references(view, forecast, model)[0]
-            verdict = verdicts.word(view, deciding.pair)
-            groups.setdefault((verdict, deciding.name), []).append(view.label(model))
+            claim = _verdict(view, deciding.pair), deciding.name, _doubt(view, model, deciding)
+            groups.setdefault(claim, []).append(view.label(model))
     said, baseline = [], f"the baseline, {view.dataset.naive_baseline}"
-    for (verdict, name), labels in groups.items():
+    for (verdict, name, doubt), labels in groups.items():
         rival = name
         if name == view.dataset.naive_baseline:
             # What the baseline repeats is said once.
             rival, baseline = baseline, "the baseline"
-        said.append(f"{joined(labels, 'models')} {_VERBS[verdict][len(labels) > 1]} {rival}.")
+        comma = "," if doubt and rival.endswith(f", {name}") else ""
+        verb = _VERBS[verdict][len(labels) > 1]
+        said.append(f"{joined(labels, 'models')} {verb} {rival}{comma}{doubt}.")
     return " ".join(said)
 
 
@@ -78,11 +94,11 @@ def sentence_on_card(view: DatasetView, forecast: Forecast, model: str) -> str:
     deciding = references(view, forecast, model)[0]
     if view.dataset.models[model].void or deciding.score.value is None:
         return ""
-    verb = _VERBS[verdicts.word(view, deciding.pair)][0]
+    verb = _VERBS[_verdict(view, deciding.pair)][0]
     own, theirs = view.dataset.primary(model).value, deciding.score.value
     places = places_apart(own, theirs, view.internal.places())
     scores = f"{number(own, places)} against {number(theirs, places)}"
-    return f"It {verb} {deciding.name}: {view.metric} {scores}."
+    return f"It {verb} {deciding.name}{_doubt(view, model, deciding)}: {view.metric} {scores}."
 
 
 def table(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Table:

@@ -226,7 +226,8 @@ def _by_step(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Fi
     # Where the baseline is the harder naive forecast, the last value would only flatten the rest.
     if naive.references(view, forecast, models[0])[0].pair.b == BASELINE == view.baseline:
         drawn = [line for line in drawn if not line.dashed]
-    caption = f"Mean error on {view.test_rows}."
+    scaled = " scaled" if forecast.error == "MASE" else ""
+    caption = f"Mean absolute{scaled} error on {view.test_rows}."
     lagged = [view.label(model) for model in models[:_MOST_DRAWN] if forecast.lead_of(model)]
     if lagged:
         caption += f" Recent targets are among the features of {joined(lagged, 'models')}."

@@ -22,13 +22,21 @@ def made_up(
     """A view in which Forest has these verdicts, and Tree beats everything."""
     dataset = factory.dataset(classes=())
     dataset["findings"], dataset["naive_baseline"] = [], baseline
+    gap = fields.pop("gap", -0.1)
     dataset["comparisons"][-2]["verdict"] = versus_baseline
+    if versus_baseline == "inconclusive":
+        dataset["comparisons"][-2]["difference"] = gap
     if void:
         dataset["models"]["m0"]["void"] = [{"code": "lagged-target", "reason": "saw the future"}]
 
+    dataset["models"]["m0"]["metrics"]["f1"]["splits"] = [0.9, 0.9]
+    naive_splits = fields.pop("naive_splits", [0.3, 0.3])
+
     def versus(model, verdict, lead=None):
         pair = factory.comparison(model, "naive", 0.6, "naive") | {"verdict": verdict}
-        return {"naive": factory.score(0.3), "comparison": pair, "lead": lead, "series_won": 1}
+        pair |= {"difference": gap} if verdict == "inconclusive" else {}
+        score = factory.score(0.3) | {"splits": naive_splits}
+        return {"naive": score, "comparison": pair, "lead": lead, "series_won": 1}
 
     def errors(error, **keys):
         by_model = {"m0": error, "m1": 3.0, "baseline": 4.0}
@@ -85,6 +93,37 @@ def test_the_page_says_once_what_the_baseline_repeats():
     assert opening(made_up(versus_baseline="worse")).endswith(
         f"Forest does worse than the baseline, {WEEK}. Tree beats the baseline."
     )
+
+
+DOUBT = "but the gap varies too much to rule out chance"
+
+
+@pytest.mark.parametrize(
+    ("gap", "splits", "said"),
+    [
+        (0.6, [0.89, -0.3], f"scores better than {LAST} in every split, {DOUBT}"),
+        (0.6, [0.9, -0.3], f"scores better than {LAST} on average, {DOUBT}"),
+        (0, [0.9, 0.9], f"is not shown to beat {LAST}"),
+    ],
+)
+def test_a_lead_that_is_not_proven_is_told_as_it_was_seen(gap, splits, said):
+    view = made_up("inconclusive", baseline=None, gap=gap, naive_splits=splits)
+    assert f"Forest {said}. Tree beats" in opening(view)
+    assert f"It {said}: F1" in card(view)
+    assert verdict_row(view) == ("inconclusive", LAST)
+
+
+def test_an_unproven_lead_never_hides_a_worse_verdict():
+    assert verdict_row(made_up("inconclusive", "worse", gap=0.6)) == ("worse", WEEK)
+    assert f"the baseline, {WEEK}, in" in opening(made_up("better", "inconclusive", gap=0.6))
+
+
+@pytest.mark.parametrize(("error", "said"), [("MAE", "absolute"), ("MASE", "absolute scaled")])
+def test_the_chart_by_step_is_not_called_a_mean_error(error, said):
+    (figure,) = (
+        b for b in leaves(section.of_dataset(made_up(error=error))) if isinstance(b, Figure)
+    )
+    assert figure.caption.startswith(f"Mean {said} error on")
 
 
 def test_a_void_model_is_never_better():
@@ -188,6 +227,8 @@ def test_a_naive_baseline_is_named_from_the_clock(project, times, period, horizo
     dataset = project.dataset(study('time = "day"', '["mae"]', split, baseline))
 
     assert (dataset.forecast.step_unit, dataset.naive_baseline) == (unit, f"repeating {repeats}")
+    if repeats.startswith("the last known"):
+        assert dataset.models["baseline"].notes[0].startswith(f"It repeats {repeats}.")
 
 
 def test_a_period_does_not_rename_a_baseline_that_repeats_the_last_value(project):
@@ -243,9 +284,9 @@ def test_times_that_are_published_as_days_give_each_day_one_point(project):
 @pytest.mark.parametrize(
     ("change", "noise", "severity", "claim"),
     [
-        (9, 0, "warning", "It does worse than"),
-        (0, 1.02, "warning", "It is not shown to beat"),
-        (0, 0.98, "note", "It is not shown to beat"),
+        (9, 0, "warning", f"It does worse than {LAST}."),
+        (0, 1.02, "warning", f"It is not shown to beat {LAST}."),
+        (0, 0.98, "note", f"It scores better than {LAST} on average, {DOUBT}."),
         (0, 0, None, ""),
     ],
 )
@@ -263,4 +304,4 @@ def test_the_finding_says_no_more_than_the_verdict(project, change, noise, sever
 
     findings = found(dataset, "no-better-than-naive")
     assert [finding.severity for finding in findings] == [severity] * bool(severity)
-    assert all(finding.message.startswith(f"{claim} {LAST}.") for finding in findings)
+    assert all(finding.message.startswith(claim) for finding in findings)
