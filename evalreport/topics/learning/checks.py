@@ -26,17 +26,17 @@ def overfitting(evaluated: Evaluated) -> Remarks:
     # With no interval, or a metric that is best at some level, no gap can be judged.
     if score.low is None or score.high is None or evaluated.metric.ideal is not None:
         return None
+    experiment = evaluated.experiment
+    # A shift would explain any gap to the training score, and has a finding of its own.
+    if any(topics.ask(hooks.IS_SHIFTED, experiment)):
+        return None
     if not score.overfits(baseline, evaluated.metric.info):
         return []
-    experiment = evaluated.experiment
     # Classes that training lacks are no fault of the model's, and have a finding of their own.
     if len(unseen_rows(experiment.dataset.target, experiment.splits.first_repeat)) > 0.05 * len(
         experiment.splits.tested
     ):
         raise CannotCheck("Many test rows are of a class that no training row has.")
-    # A shift explains the gap to the training score, and has a finding of its own.
-    if any(topics.ask(hooks.IS_SHIFTED, experiment)):
-        raise CannotCheck("The test rows are unlike the training rows, which can explain a gap.")
     places = decimals(score.value, score.low, score.high)
     while number(score.train, places) == number(score.value, places) and places < MOST_PLACES:
         places += 1

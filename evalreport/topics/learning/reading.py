@@ -55,11 +55,15 @@ def read(change: Change, metric: str, trained: int, *, overfits: bool) -> CurveR
     if verb == "worsened":
         gain, low, high = -gain, None if high is None else -high, None if low is None else -low
     opening, sizes = f"{verdict}: {metric} {verb} by", f"from {change.fewer:,} to {change.more:,}"
+    full, short = with_interval(gain, low, high, places=places), number(gain, places)
+    doubt = ", which may be chance" if gain and low is None else ""
+    if not gain and low is None:
+        opening, full, short = f"{verdict}: {metric}", "did not change", "did not change"
     return CurveReading(
         trend=trend,
         overfits=overfits,
-        text=f"{opening} {with_interval(gain, low, high, places=places)} {sizes} training rows.",
-        brief=f"{opening} {number(gain, places)} {sizes} rows.",
+        text=f"{opening} {full} {sizes} training rows{doubt}.",
+        brief=f"{opening} {short} {sizes} rows.",
     )
 
 
@@ -67,7 +71,7 @@ def _trend(change: Change) -> tuple[Trend, str]:
     """Which way the curve goes, and a clause that says so."""
     gain, error = change.gain, change.error
     if change.low is None or change.high is None:
-        return "unclear", "There is no interval to tell whether more rows help"
+        return "unclear", "It is not known whether more rows help"
     if change.low > 0 and gain > WORTHWHILE * error:
         return "rising", "More rows would probably help"
     if change.high < 0 and gain < -WORTHWHILE * error:

@@ -4,7 +4,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from evalreport.analysis.checks.check import CannotCheck
 from evalreport.topics.learning import checks
 from tests.report import factory
 
@@ -53,6 +52,5 @@ def test_guessing_is_called_the_baseline_only_where_it_is(check):
 def test_a_gap_that_cannot_be_judged_is_no_pass(check, monkeypatch):
     assert check(0.5, None) is None
     monkeypatch.setattr(checks.topics, "ask", lambda *_: [True])
-    assert check(0.9, 0.95) == []
-    with pytest.raises(CannotCheck, match="unlike the training rows"):
-        check(0.5, 0.6)
+    assert check(0.9, 0.95) is None
+    assert check(0.5, 0.6) is None

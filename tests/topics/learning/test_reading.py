@@ -22,7 +22,7 @@ def reading(gain, low, high, *, fewer=500, error=100, trained=1000):
         ((-1.9, -4, -0.1), "level", "More rows are unlikely to help much"),
         ((-4.9, -11, 1), "level", "More rows are unlikely to help much"),
         ((-5.1, -11, 1), "unclear", "More rows are not shown to help"),
-        ((30, None, None), "unclear", "There is no interval to tell whether more rows help"),
+        ((30, None, None), "unclear", "It is not known whether more rows help"),
     ],
 )
 def test_the_verdict_follows_the_gain_and_its_interval(change, trend, verdict):
@@ -60,3 +60,13 @@ def test_a_perfect_score_has_nothing_to_gain():
 )
 def test_the_change_is_worded_by_its_direction(change, said):
     assert reading(*change).text.endswith(f"MAE {said} from 500 to 1,000 training rows.")
+
+
+def test_a_change_with_no_interval_may_be_chance_and_none_is_no_number():
+    assert "MAE improved by 30.0 from" in reading(30, None, None).text
+    assert reading(30, None, None).text.endswith("training rows, which may be chance.")
+    assert reading(30, 1, 59).text.endswith("training rows.")
+    same = reading(0, None, None)
+    assert "MAE did not change from" in same.brief
+    assert "MAE did not change from" in same.text
+    assert same.text.endswith("training rows.")
