@@ -155,9 +155,13 @@ def _pair(
         return None if told else Paragraph(text, "small")
     speller = Speller.of(grading, (x.mark for both in (*pair.gains, *pair.losses) for x in both))
     blocks: list[Block | None] = []
-    for winner, total, rows in ((a, pair.better, pair.gains), (b, pair.worse, pair.losses)):
+    for model, total, rows in (
+        (pair.a, pair.better, pair.gains),
+        (pair.b, pair.worse, pair.losses),
+    ):
         if not rows:
             continue
+        winner = view.label(model)
         title = f"Only {winner} is {grading.words[0]}" if grading.words else f"{winner} does better"
         title += f": {count(total, examples.unit)}"
         if len(rows) < total:
@@ -167,10 +171,10 @@ def _pair(
         # With no answers, passes and failures would only repeat the title.
         if not grading.words or any(map(has_answer, (*sides[0], *sides[1]))):
             columns += [_model_column(a, sides[0], speller), _model_column(b, sides[1], speller)]
-        blocks += titled(_table(view, examples, columns, title))
+        blocks += titled(replace(_table(view, examples, columns, title), key=f"{model}-better"))
     pairing = f"{a} against {b}{measure}"
     counts = f": better on {count(pair.better, examples.unit)}, worse on {pair.worse:,}"
-    details = folded(pairing + counts, blocks)
+    details = folded(pairing + counts, blocks, key=f"{pair.a}-against-{pair.b}{measure}")
     return replace(details, summary=pairing) if told or _has_void(view, pair) else details
 
 

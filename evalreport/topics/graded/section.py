@@ -1,7 +1,7 @@
 """Graded items beyond their means: head to head, cost, difficulty and the sources of noise."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 from evalreport.report import hooks, verdicts
@@ -34,7 +34,7 @@ def head_to_head(view: DatasetView) -> Blocks:
     tallies = _tallies(view, items) if items else {}
     if not (items and tallies):
         return
-    leader, metric, runner_up = items.leader, view.dataset.primary_metric, next(iter(tallies))
+    leader, metric, rival = items.leader, view.dataset.primary_metric, _main_rival(view, tallies)
     pairs = {p.b: p for p in reversed(pairs_of(view, leader, view.pairs)) if p.metric == metric}
     judged = [verdicts.cell(view, pairs[m].seen_from(m)) if m in pairs else "" for m in tallies]
     table = Table.of(
@@ -48,8 +48,13 @@ def head_to_head(view: DatasetView) -> Blocks:
             "same. Unlike a verdict, a count ignores how large each gap is."
         ],
     )
-    lead = f"{view.label(leader)} {_tally(_reversed(tallies[runner_up]), view.label(runner_up))}"
+    lead = f"{view.label(leader)} {_tally(_reversed(tallies[rival]), view.label(rival))}"
     yield from introduced(lead, [Details("Every model's wins and losses", [table])])
+
+
+def _main_rival(view: DatasetView, rivals: Collection[str]) -> str:
+    """The leader's rival that the decision is about: one that is recommended, or else the first."""
+    return next((model for model in (*view.chosen, *rivals) if model in rivals), "")
 
 
 def _tallies(view: DatasetView, items: Items) -> dict[str, WinsAndLosses]:
@@ -89,16 +94,20 @@ def _worth(view: DatasetView, frontier: Sequence[str]) -> str:
     """Which models no other matches for less. It goes by the estimates, and says so."""
     rest = [view.label(model) for model in view.ranked if model not in frontier]
     if len(frontier) == 1:
-        text = f"no model scores better than {view.label(frontier[0])}, or costs less"
-    elif not rest:
-        text = "no model scores better than another without costing more"
-    elif len(rest) == 1:
-        text = f"every model but {rest[0]} is the best for its cost"
+        best = view.label(frontier[0])
+        return f"By the estimates, no model scores better than {best}, or costs less."
+    if not rest:
+        return "By the estimates, no model scores better than another without costing more."
+    if len(rest) <= _MOST_SPOKEN:
+        outdone = f"{joined(rest, 'models')} {'is' if len(rest) == 1 else 'are'}"
     elif len(frontier) <= _MOST_SPOKEN:
-        text = f"only {joined([*map(view.label, frontier)], 'models')} are the best for their cost"
+        outdone = f"all but {joined([*map(view.label, frontier)], 'models')} are"
     else:
-        text = f"{len(frontier):,} of {len(view.ranked):,} models are the best for their cost"
-    return f"By the estimates, {text}."
+        outdone = f"{len(rest):,} of {len(view.ranked):,} models are"
+    return (
+        f"By the estimates, {outdone} outdone: another model scores at least as well, and costs no "
+        "more. Among the rest, a better score costs more."
+    )
 
 
 def _frontier(view: DatasetView, metric: str, frontier: list[str]) -> Figure:
@@ -136,9 +145,7 @@ def _frontier(view: DatasetView, metric: str, frontier: list[str]) -> Figure:
         TableColumn("Model", map(view.cell, points)),
         column(view.dataset.primary_metric),
         column(metric),
-        TableColumn(
-            "Best for the cost", ["yes" if model in frontier else "no" for model in points]
-        ),
+        TableColumn("Outdone", ["no" if model in frontier else "yes" for model in points]),
     )
     legend = [
         Key(points[m].series, view.colours[m], "dot" if m in frontier else "ring") for m in named
@@ -148,10 +155,10 @@ def _frontier(view: DatasetView, metric: str, frontier: list[str]) -> Figure:
         f"Scores on {view.test_rows}, with {intervals}.",
         scatter_chart(dots, _cost_axis(title, dots), view.metric, under=[steps]),
         table,
-        legend=[*legend, Key("Best for the cost", MUTED, "dash")],
+        legend=[*legend, Key("Best score at each cost", MUTED, "dash")],
         key=f"{view.metric}-against-{title}",
-        detail="A hollow dot costs at least as much as a model that scores as well or better. That "
-        "goes by the estimates: the comparisons say which gaps are real.",
+        detail="A hollow dot is outdone by a model that scores at least as well, and costs no "
+        "more. That goes by the estimates: the comparisons say which gaps are real.",
     )
 
 
@@ -195,7 +202,10 @@ def _passed_by(spread: Difficulty) -> Table:
     return Table.of(
         TableColumn("Passed by", listed),
         TableColumn("Items", map(count, listed.values())),
-        notes=["A model that passes an item in part counts for that part, and the sum is rounded."],
+        notes=[
+            "An item counts for no model, or for all, only if every model fails it, or passes it, "
+            "in full. Any other goes to the count between those that is nearest its sum of passes."
+        ],
         key="items-by-how-many-models-pass-them",
         title="Items by how many models pass them",
     )
@@ -205,16 +215,17 @@ def noise(view: DatasetView) -> Blocks:
     items = view.dataset.items
     if items is None:
         return
-    rivals = [model for model in view.ranked if items.models[model].gap_noise]
-    first = items.models[rivals[0]].gap_noise if rivals else items.models[items.leader].noise
-    if first is None:
+    rival = _main_rival(view, [model for model in view.ranked if items.models[model].gap_noise])
+    first = items.models[rival].gap_noise if rival else items.models[items.leader].noise
+    table = _noise_table(view, items)
+    # With one sample and one run, nothing is known of either.
+    if first is None or table is None:
         return
     subject = f"the score of {view.label(items.leader)}"
-    if rivals:
-        subject = f"the gap between {view.label(items.leader)} and {view.label(rivals[0])}"
+    if rival:
+        subject = f"the gap between {view.label(items.leader)} and {view.label(rival)}"
     summary, key = "Every model's sources of noise", "every-model-s-sources-of-noise"
-    table = folded(summary, [_noise_table(view, items)], key=key)
-    yield from introduced(_advice(first, subject), [table])
+    yield from introduced(_advice(first, subject), [folded(summary, [table], key=key)])
 
 
 def _noise_table(view: DatasetView, items: Items) -> Table | None:
@@ -279,7 +290,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     if items is None:
         return
     graded, tallies = items.models[model], _tallies(view, items)
-    rival = next(iter(tallies), "") if model == items.leader else items.leader
+    rival = _main_rival(view, tallies) if model == items.leader else items.leader
     tally = graded.against_leader or (_reversed(tallies[rival]) if rival in tallies else None)
     if tally:
         yield Paragraph(f"It {_tally(tally, view.label(rival))}", "lead")
@@ -344,7 +355,7 @@ def _after_comparisons(
 
 
 PARTS = [
-    _after_comparisons("wins", "Against the leader", head_to_head, "How close is the next?"),
+    _after_comparisons("wins", "Against the leader", head_to_head, "How close are the others?"),
     _after_comparisons("cost", "Quality and cost", cost, "Which are worth it?"),
     _after_comparisons("difficulty", "Easy and hard items", difficulty, "Which tell us nothing?"),
     _after_comparisons("noise", "More samples or more items", noise, "Which would help?"),

@@ -15,6 +15,8 @@ from sklearn.model_selection import cross_val_predict
 from evalreport.commands.diff import diff
 from evalreport.commands.export import export_predictions
 from evalreport.compiler.progress import Progress
+from evalreport.report.blocks import leaves
+from evalreport.report.figures import Table
 from evalreport.report.view import dataset_views
 from evalreport.site import diff as diff_report
 from evalreport.site.pages import render_study
@@ -533,6 +535,12 @@ def test_a_gated_pair_has_its_flips_first_and_once_with_the_gated_model_as_a(pro
         f"poor does better than fair, its rival in a gate, on {gains} of the 120 rows tested, and "
         f"worse on {losses}. fair does"
     )
+
+
+def test_exhibits_are_named_for_their_models_and_not_for_their_counts(project, table):
+    (view,) = dataset_views(project.results(study(columns("good", "fair"))))
+    keys = [block.key for block in leaves(section.of_dataset(view)) if isinstance(block, Table)]
+    assert keys == ["good-against-fair good-better", "good-against-fair fair-better"]
 
 
 def test_a_gate_publishes_no_row_unless_the_study_asks(project, table):

@@ -162,6 +162,15 @@ def test_wins_extremes_and_the_frontier_are_those_of_the_table(project):
     assert items.frontiers == {"cost": ["c", "a"]}
 
 
+def test_an_item_counts_at_an_end_of_difficulty_only_in_full(project):
+    table = graded(samples=3)
+    spread = project.dataset(study(project, table, 'sample = "sample"')).items.difficulty
+    sums = by_item(table).sum(axis=1)
+    counts = [k if k in (0, 3) else min((1, 2), key=lambda n: abs(n - k)) for k in sums]
+    assert spread.passed_by == [counts.count(k) for k in range(4)]
+    assert spread.passed_by[-1] < (sums.round() == 3).sum()
+
+
 def test_neither_the_order_of_records_nor_a_table_of_items_changes_a_number(project, numbers):
     table, keys = graded(samples=2), 'sample = "sample"\ngroup = "topic"\nslices = ["half"]'
     plain = project.dataset(study(project, table, keys))

@@ -14,6 +14,7 @@ def made_up(models=4, tally=(1, 2, 497), samples=1, noise=None, cost=None, **fie
     del dataset["models"]["baseline"]
     dataset["comparisons"] = [pair for pair in dataset["comparisons"] if pair["b"] != "baseline"]
     dataset |= {"task": "scores", "baseline": None, "findings": [], "cost_metric": cost}
+    dataset["conclusion"]["recommended"] = fields.pop("recommended", ["m0"])
     shares = noise and dict(zip(("samples", "runs", "items"), noise, strict=True))
     graded = {"samples": samples, "runs": 1, "noise": shares}
     versus = {"against_leader": dict(zip(("wins", "losses", "ties"), tally, strict=True))}
@@ -42,18 +43,32 @@ def test_models_that_never_differ_have_no_wins_and_one_model_has_no_rival():
     assert [block.summary for block in section.of_model(made_up(1), "m0")] == ["Its source"]
 
 
+def test_the_leader_is_set_against_the_model_that_is_recommended():
+    view = made_up(noise=(0.5, 0, 0.5), recommended=["m2"])
+    assert opening(section.head_to_head(view)).startswith("M0 does better than M2 on")
+    assert opening(section.of_model(view, "m0")).startswith("It does better than M2 on")
+    assert "the gap between M0 and M2" in opening(section.noise(view))
+
+
+OUTDONE = (
+    "outdone: another model scores at least as well, and costs no more. Among the rest, a better "
+    "score costs more"
+)
+
+
 @pytest.mark.parametrize(
     ("frontier", "said"),
     [
         (1, "no model scores better than M0, or costs less"),
-        (3, "only M0, M1 and M2 are the best for their cost"),
-        (4, "4 of 6 models are the best for their cost"),
-        (5, "every model but M5 is the best for its cost"),
-        (6, "no model scores better than another without costing more"),
+        (3, f"all but M0, M1 and M2 are {OUTDONE}"),
+        (4, f"4 of 8 models are {OUTDONE}"),
+        (5, f"M5, M6 and M7 are {OUTDONE}"),
+        (7, f"M7 is {OUTDONE}"),
+        (8, "no model scores better than another without costing more"),
     ],
 )
 def test_the_frontier_is_told_in_its_shortest_true_form(frontier, said):
-    view = made_up(6, frontiers={"log_loss": [f"m{i}" for i in range(frontier)]})
+    view = made_up(8, frontiers={"log_loss": [f"m{i}" for i in range(frontier)]})
     assert opening(section.cost(view)) == f"By the estimates, {said}."
 
 
@@ -99,7 +114,6 @@ UNKNOWN = "It takes several samples of every item to tell whether more would hel
 @pytest.mark.parametrize(
     ("noise", "said"),
     [
-        ((None, 0, 1), UNKNOWN),
         ((None, 0.75, 0.25), f"{UNKNOWN} More runs could narrow {GAP} by up to about 50%."),
         ((0.18, 0, 0.82), f"More samples would barely narrow {GAP}. That takes more items."),
         ((0.2, 0, 0.8), f"More samples could narrow {GAP} by up to about 10%."),
@@ -114,6 +128,10 @@ UNKNOWN = "It takes several samples of every item to tell whether more would hel
 )
 def test_advice_says_how_far_an_interval_could_narrow(noise, said):
     assert opening(section.noise(made_up(noise=noise))) == said
+
+
+def test_one_sample_and_one_run_give_no_section_on_noise():
+    assert not [*section.noise(made_up(noise=(None, 0, 1)))]
 
 
 def test_49_models_put_no_table_in_view():
