@@ -8,7 +8,7 @@ from evalreport.analysis.testset import TestSet
 from evalreport.execution.experiment import Experiment, Model
 from evalreport.execution.phases import Fits, Run
 from evalreport.resampling.splits import TRAIN_ROWS_SCORED
-from evalreport.results.models import ModelResult, Threshold, Timing, refit_words
+from evalreport.results.models import ModelResult, Threshold, Timing
 from evalreport.results.rounding import number
 from evalreport.results.wording import count
 
@@ -114,15 +114,13 @@ def _threshold_note(experiment: Experiment, model: Model, threshold: Threshold) 
     if not (model.tuning and model.tuning.threshold_metric):
         return f"{text}from a {scale} of {threshold.value:g}, which the study sets."
     least, most = number(min(threshold.chosen)), number(max(threshold.chosen))
-    spread = (
-        most if least == most else f"between {least} and {most} (median {number(threshold.value)})"
-    )
+    spread = most if least == most else f"{least} to {most}"
     refit = None if threshold.final_test is None else number(threshold.final_test)
     return (
-        f"The {scale} from which it predicts “{experiment.dataset.task.positive_title}” is "
-        f"{_by_fit(experiment, spread, refit)} Each fit tunes it for "
-        f"{model.tuning.threshold_metric.info.spoken}, on "
-        f"{experiment.splitter.describe_inner(model.tuning.folds)}."
+        f"Tuned for {model.tuning.threshold_metric.info.spoken} on "
+        f"{experiment.splitter.describe_inner(model.tuning.folds)}, it predicts "
+        f"“{experiment.dataset.task.positive_title}” from a {scale} of "
+        f"{_by_fit(experiment, spread, refit)}"
     )
 
 
@@ -131,6 +129,5 @@ def _by_fit(experiment: Experiment, in_splits: str, in_refit: str | None) -> str
     splits = len(experiment.splits.splits)
     where = f"the {splits:,} splits" if splits > 1 else "its one split"
     if in_refit is None:
-        return f"{in_splits} in {where}; “evalreport fit” chooses afresh, on all rows."
-    refit = refit_words(has_final=experiment.final is not None)
-    return f"{in_refit} in {refit}, and {in_splits} in {where}."
+        return f"{in_splits} in {where}; “evalreport fit” chooses afresh."
+    return f"{in_refit} in the final fit, and {in_splits} in {where}."

@@ -83,7 +83,7 @@ def fit(
     except Refused as refusal:
         raise FitFailed(f"{evaluation.study.name}/{evaluation.name}/{model}: {refusal}") from None
     columns = training.columns(learner.features).take(rows)
-    pipeline.evalreport_ = _metadata(evaluation, model, learner, winner, columns) | {
+    pipeline.evalreport_ |= _metadata(evaluation, model, learner, winner, columns) | {
         "void": [reason.model_dump() for reason in void]
     }
     if void:
@@ -141,6 +141,9 @@ def _settings(evaluation: Evaluation, name: str, winner: Trial, pipeline: Any) -
     }
     if stated:
         yield f"Set by the study: {parameters(stated)}."
+    rounds = pipeline.evalreport_["rounds"]
+    if rounds is not None:
+        yield f"Early stopping kept {count(rounds, 'round')}."
     if winner.threshold is not None:
         scale = "probability" if hasattr(pipeline, "predict_proba") else "decision score"
         metric = model.tuning.threshold_metric if model.tuning else None

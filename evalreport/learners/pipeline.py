@@ -210,14 +210,13 @@ class Pipeline(Recipe):
     def fit_pipeline(self, training: Training, threshold: float | None) -> Any:
         from evalreport.learners.standalone import standalone
 
-        return standalone(
-            self.fit(training),
-            self.parts[-1].name,
-            training,
-            self.features,
-            threshold,
-            as_read=self.as_read,
+        predictor, name = self.fit(training), self.parts[-1].name
+        pipeline = standalone(
+            predictor, name, training, self.features, threshold, as_read=self.as_read
         )
+        # What only the fit knows. `evalreport fit` adds the rest of the metadata.
+        pipeline.evalreport_ = {"rounds": predictor.rounds}
+        return pipeline
 
     def steps(self, dataset: Dataset, searched: Iterable[str]) -> list[Step]:
         located = set(map(self.locate, searched))

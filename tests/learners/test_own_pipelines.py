@@ -172,7 +172,7 @@ def test_a_tuned_threshold_is_the_best_on_inner_folds_and_meets_test_rows_once(p
         chances = LogisticRegression().fit(x[train], y[train]).predict_proba(x[test])[:, 1]
         assert score == pytest.approx(f1_score(y[test], chances >= chosen))
     assert result.search is None
-    assert "Each fit tunes it for F1" in result.notes[0]
+    assert "Tuned for F1 on" in result.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,10 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     )
     yield Only("markdown", detail)
     if result.command:
-        yield Paragraph("To fit and save it:", "small")
+        text = "To fit and save it:"
+        if result.void:
+            text = "Its void scores say nothing of how it will do. To fit and save it all the same:"
+        yield Paragraph(text, "small")
         yield Preformatted(result.command, "sh")
 
 

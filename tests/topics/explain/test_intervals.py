@@ -156,7 +156,7 @@ def test_a_search_is_run_again_for_the_fit_on_all_rows(run, table):
 @pytest.mark.parametrize(
     ("model", "reason"),
     [
-        (f'{SCALED}"Ridge"\nparams.alpha = 300', "over a standard error"),
+        (f'{SCALED}"Ridge"\nparams.alpha = 300', "The penalty shrinks some of them too far"),
         (f'{SCALED}"Lasso"\nparams.alpha = 0.01', "Lasso chooses columns"),
         (f'{SCALED}"HuberRegressor"', "HuberRegressor is no plain"),
         (f"{OLS}\nparams.positive = true", "held above 0"),

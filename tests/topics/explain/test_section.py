@@ -229,3 +229,11 @@ def test_the_two_columns_that_move_predictions_most_are_drawn_and_the_rest_are_t
 @pytest.mark.parametrize(("swing", "said"), [(0.0004, "barely move"), (0.0006, "0.200 and 0.201")])
 def test_a_column_moves_predictions_only_between_numbers_that_print_apart(swing, said):
     assert said in answer(with_swings(swing), "dependence")
+
+
+def test_a_dependence_in_billions_has_three_figures():
+    dataset = with_swings(0.1)
+    (response,) = dataset["models"]["m0"]["dependence"]["columns"][0]["responses"]
+    means = [2_081_444_797.8, 3e9, 5_123_456_789.1]
+    response.update(mean=means, least=means, most=means)
+    assert "between 2,080,000,000 and 5,120,000,000." in answer(dataset, "dependence")

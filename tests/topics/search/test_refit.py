@@ -99,10 +99,12 @@ def test_the_threshold_and_rounds_that_a_card_names_first_are_the_saved_models(p
     assert (model.threshold.final_test, model.refit_rounds) == (threshold, rounds)
     assert len(model.rounds) == len(model.threshold.chosen) == 3
     of_rounds, of_threshold = model.notes
-    assert f"kept {rounds} rounds in the fit that the final test judges" in of_rounds
+    assert f"kept {rounds} rounds in the final fit" in of_rounds
     assert f"{min(model.rounds)} to {max(model.rounds)} rounds in the 3 splits" in of_rounds
-    assert f"is {number(threshold)} in the fit that the final test judges" in of_threshold
-    assert f"(median {number(model.threshold.value)}) in the 3 splits" in of_threshold
+    assert f"a probability of {number(threshold)} in the final fit" in of_threshold
+    least, most = min(model.threshold.chosen), max(model.threshold.chosen)
+    assert of_threshold.endswith(f"and {number(least)} to {number(most)} in the 3 splits.")
+    assert f"Early stopping kept {rounds} rounds." in printed
     assert f"from a probability of {threshold:.6g}, tuned on those rows for F1." in printed
 
 
@@ -123,6 +125,7 @@ def test_fit_prints_a_threshold_that_the_study_sets_and_a_steps_parameters(proje
     assert "Set by the study: pca.n_components = 1." in printed
     assert "from a decision score of -0.2, set by the study." in printed
     assert "Tuned" not in printed
+    assert "Early stopping" not in printed
 
 
 def test_a_secret_among_the_parameters_is_masked(project, table):

@@ -135,6 +135,22 @@ def test_a_void_test_score_is_not_one_to_quote():
     assert "the one to quote" not in pages_of(dataset)["d/m0.html"]
 
 
+def test_a_void_models_card_says_so_where_it_offers_a_fit():
+    dataset = factory.dataset() | {"findings": []}
+    dataset["models"]["m0"]["command"] = "evalreport fit demo.toml --model m0"
+    assert "To fit and save it:" in pages_of(dataset)["d/m0.html"]
+    dataset["models"]["m0"]["void"] = [{"code": "leaky-feature", "reason": "reads a leak"}]
+    assert "Its void scores say nothing of how it will do." in pages_of(dataset)["d/m0.html"]
+
+
+def test_a_markdown_card_lists_the_candidates_without_their_times():
+    study = factory.study(d=factory.dataset())
+    card = render_study(study, undrawn)["demo/d/m0.md"]
+    head, _, *rows = card[card.index("| Rank") :].split("\n\n")[0].splitlines()
+    assert head.endswith("| Splits won |")
+    assert len(rows) == len(study.datasets["d"].models["m0"].search.candidates)
+
+
 def test_hundreds_of_candidates_are_cut_short_but_for_winners_and_never_drawn():
     dataset = factory.dataset()
     search = dataset["models"]["m0"]["search"]

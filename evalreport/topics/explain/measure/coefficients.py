@@ -24,8 +24,7 @@ from evalreport.topics.explain.measure.fits import count_levels, outputs, why_no
 # coefficient would say little about the fit.
 MOST_SHRINKAGE = 1.0
 _SHRUNK = (
-    "A coefficient is over a standard error from its value without the penalty. For intervals, "
-    "use {}."
+    "The penalty shrinks some of them too far for an interval to mean much. For intervals, use {}."
 )
 _UNPENALISED = {
     "target": "LinearRegression",

@@ -79,7 +79,9 @@ class _Panels:
 
     @property
     def places(self) -> int:
-        return decimals(self.ends[1], *self.ends) + 1
+        """Decimals for three figures of the range that is drawn."""
+        low, high = self.ends
+        return decimals(high - low or high)
 
     def _quantity(self, whose: str) -> str:
         return {

@@ -22,7 +22,9 @@ def ranked_by_score(view: DatasetView, search: Search) -> Blocks:
             "small",
         )
     yield Paragraph(_best_on_average(view, search), "small")
-    yield Only("html", [_candidates(view, search)])
+    # A Markdown card leaves out times, which differ from build to build.
+    yield Only("html", [_candidates(view, search, with_times=True)])
+    yield Only("markdown", [_candidates(view, search, with_times=False)])
 
 
 def _best_on_average(view: DatasetView, search: Search) -> str:
@@ -45,7 +47,7 @@ def inner_places(view: DatasetView, search: Search) -> int:
     return view.internal.places(search.metric) + 1
 
 
-def _candidates(view: DatasetView, search: Search) -> Table:
+def _candidates(view: DatasetView, search: Search, *, with_times: bool) -> Table:
     listed = sorted(search.candidates, key=lambda c: (c.rank is None, c.rank or 0))
     places = inner_places(view, search)
 
@@ -58,7 +60,7 @@ def _candidates(view: DatasetView, search: Search) -> Table:
 
     shown = [c for place, c in enumerate(listed) if place < MOST_LISTED or c.wins]
     notes = ["± is one standard deviation over the inner folds."]
-    if search.times_estimated:
+    if with_times and search.times_estimated:
         notes.append(
             "One fit served several candidates. Times estimate what each would take alone."
         )
@@ -68,13 +70,16 @@ def _candidates(view: DatasetView, search: Search) -> Table:
             "results.json has them all."
         )
     ranks = ["failed" if c.error else "n/a" if c.rank is None else str(c.rank) for c in shown]
+    times = [
+        TableColumn("Fit", [timed(c.fit_time, c.fit_time_spread) for c in shown]),
+        TableColumn("Predict", [timed(c.predict_time, c.predict_time_spread) for c in shown]),
+    ]
     return Table.of(
         TableColumn("Rank", ranks, prose=True),
         *parameter_columns(listed, shown),
         TableColumn("Inner score", [scored(c.score, c.spread) for c in shown]),
         TableColumn("Splits won", [count(c.wins) for c in shown]),
-        TableColumn("Fit", [timed(c.fit_time, c.fit_time_spread) for c in shown]),
-        TableColumn("Predict", [timed(c.predict_time, c.predict_time_spread) for c in shown]),
+        *(times if with_times else ()),
         notes=notes,
         key="every-candidate",
         title="Every candidate",
