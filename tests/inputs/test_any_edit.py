@@ -150,7 +150,7 @@ class Desk:
             self._cold[state] = self.numbers(self.project.results(self.study))
         return self._cold[state]
 
-    def _start(self, hear):
+    def _start(self, hear, open_pages):
         """A whole build, as `build --events` runs it, with the numbers for a site."""
         (events := self.project.folder / ".events").write_text("")
         relay, cache = Relay(Progress(), events), Cache(self.project.folder / ".evalreport")
