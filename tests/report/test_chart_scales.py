@@ -97,8 +97,15 @@ def test_rows_off_a_residual_chart_are_counted():
     assert "Off this scale" not in found["Residuals against predicted"].caption
 
 
+@pytest.mark.parametrize(("size", "tick"), [(1e5, "500k"), (1e6, "5M"), (1e9, "5B"), (1e12, "5T")])
+def test_large_ticks_are_in_thousands_millions_billions_and_trillions(size, tick):
+    rows = [IntervalRow("a", 5 * size, "five", "tip", "red", low=3 * size, high=7 * size)]
+    assert tick in {text.text for text in drawn(IntervalChart(rows, "Price")).iter("text")}
+
+
 @pytest.mark.parametrize(
-    ("knee", "ticks"), [(1, {"0", "10"}), (1e4, {"0", "100k"}), (1e-11, {"0", "1e-10"})]
+    ("knee", "ticks"),
+    [(1, {"0", "10"}), (1e4, {"0", "100k"}), (1e9, {"0", "10B"}), (1e-11, {"0", "1e-10"})],
 )
 def test_a_bent_axis_says_so_and_draws_its_bins_evenly(knee, ticks):
     edges = [knee * (3**step - 1) for step in range(5)]

@@ -105,8 +105,8 @@ def log_labels(ticks: Sequence[float]) -> str:
     if least >= 1e-4 and most < 1e5:
         style = ",~r"
     else:
-        style = "~s" if least >= 1 and most < 1e9 else "~e"
-    return f"datum.value ? format(datum.value, '{style}') : '0'"
+        style = "~s" if least >= 1 and most < 1e15 else "~e"
+    return f"datum.value ? replace(format(datum.value, '{style}'), 'G', 'B') : '0'"
 
 
 def round_numbers(digits: Sequence[int], powers: range) -> list[float]:

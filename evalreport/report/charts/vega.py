@@ -51,7 +51,7 @@ _TICK = (
     "!datum.value ? '0'"
     " : {size} < -4 || {size} >= 15 ? format(datum.value, '.3~e')"
     " : {size} >= 5 ? format(datum.value / pow(1000, floor({size} / 3)), ',~f')"
-    " + ['', 'k', 'M', 'G', 'T'][floor({size} / 3)]"
+    " + ['', 'k', 'M', 'B', 'T'][floor({size} / 3)]"
     " : datum.value % 1 && indexof(datum.label, '.') < 0 ? format(datum.value, ',.3~r')"
     " : datum.label"
 )
