@@ -227,6 +227,40 @@ def test_a_large_table_is_cut_to_fit_the_page_and_keeps_every_cell(tmp_path):
     assert not re.search("Overfull|too large", compiled(tmp_path, [written]))
 
 
+@needs_tex
+@pytest.mark.system
+def test_notes_take_their_share_of_the_page(tmp_path):
+    rows = [
+        [f"row {r}", Cell("1", "0 to 2"), Cell(f"Remark {r}.", style="note")] for r in range(60)
+    ]
+    written = tex_table(exhibit(Table(["Model", "n", "Note"], rows, prose=[2])))
+    assert re.findall(r"Remark (\d+)", written) == [*map(str, range(60))]
+    assert not re.search("Overfull|too large", compiled(tmp_path, [written]))
+
+
+@pytest.mark.parametrize("rows", range(30, 42))
+def test_a_few_notes_never_stand_alone(rows):
+    table = Table(["Model", "n"], [["a", "1"]] * rows, notes=["One.", "Two.", "Three."])
+    written = tex_table(exhibit(table))
+    assert written.count(r"\begin{table}") == written.count(r"\begin{tabular}")
+
+
+def test_every_part_of_a_split_table_names_both_models_of_a_pair_and_has_no_empty_row():
+    heads = ["Model", "Against", *(f"n{c}" for c in range(8))]
+    rows = [["a", "b", *["123,456,789"] * 8], ["a", "c", "1", *[""] * 7]]
+    parts = tex_table(exhibit(Table(heads, rows, prose=[1]))).split(r"\midrule")[1:]
+    pairs = [re.findall(r"raggedright (\w) & \\raggedright (\w) ", part) for part in parts]
+    assert pairs == [[("a", "b"), ("a", "c")], [("a", "b")]]
+
+
+def test_long_names_wrap_at_their_joints_before_a_table_is_split():
+    name = "opencode-interpreter-ds-33b-instruct"
+    row = [name, name, "inconclusive", Cell("+0.02", "−0.13 to +0.17"), "< 0.001"]
+    written = tex_table(exhibit(Table([*"abcde"], [row], prose=[1, 2])))
+    assert "continued" not in written
+    assert r"opencode-\allowbreak{}interpreter-\allowbreak{}ds" in written
+
+
 def test_in_tex_a_column_of_remarks_becomes_footnotes():
     rows = [
         [name, "1", Cell(text, style="note")]
@@ -291,6 +325,45 @@ def test_a_void_leader_has_no_exhibit_of_its_own():
     for name in ("m0", "m1"):
         dataset["models"][name]["void"] = [{"code": "duplicate-rows", "reason": "saw copies"}]
     assert not any("mistakes" in name for name in usual(factory.study(d=dataset)).figures)
+
+
+@pytest.mark.parametrize(("void", "is_usual"), [(["m2"], True), (["m1", "m2"], False)])
+def test_a_table_in_which_every_pair_is_void_is_not_usual(void, is_usual):
+    dataset = decided.dataset("A", "B", "C")
+    for name in void:
+        dataset["models"][name]["void"] = [{"code": "duplicate-rows", "reason": "saw copies"}]
+    study = decided.study(dataset)
+    assert ("d_comparisons-between-models-f1-difference" in usual(study).tables) == is_usual
+    assert "d_comparisons-against-the-baseline-f1-difference" in usual(study).tables
+    assert "d_m0_scores-against-the-others" in usual(study, "m0").tables
+    assert "d_m2_scores-against-the-others" not in usual(study, "m2").tables
+
+
+def test_the_pairs_without_the_leader_are_not_usual_and_say_that_they_are_cut():
+    study = decided.study(decided.dataset(*(f"Model {n}" for n in range(20))))
+    (others,) = [each for each in exhibits_of(study) if each.key.endswith("other-pairs")]
+    assert others.name not in usual(study).tables
+    assert (len(others.table.rows), "first 100" in " ".join(others.table.notes)) == (100, True)
+
+
+@pytest.mark.parametrize(
+    ("study_title", "titles", "model_title", "subjects"),
+    [
+        ("demo", [""], "", ("", "Model m0")),
+        ("demo", ["d0"], "Forest", ("", "Forest")),
+        ("Churn", [""], "", ("Churn", "Churn, model m0")),
+        ("Churn", ["Iris"], "Forest", ("Iris", "Iris, Forest")),
+        ("demo", ["", ""], "", ("Dataset d0", "Dataset d0, model m0")),
+    ],
+)
+def test_a_caption_never_opens_with_a_bare_name(study_title, titles, model_title, subjects):
+    made = factory.dataset((model_title, "Tree"))
+    study = factory.study(
+        study_title, **{f"d{i}": made | {"title": t} for i, t in enumerate(titles)}
+    )
+    by_name = {each.name: each for each in exhibits_of(study)}
+    assert (by_name["d0_curves-roc"].subject, by_name["d0_m0_curves-roc"].subject) == subjects
+    assert not any(each.heading.startswith((".", "demo")) for each in by_name.values())
 
 
 def test_a_few_datasets_are_shown_one_by_one_and_more_only_together():

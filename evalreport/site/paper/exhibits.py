@@ -28,7 +28,7 @@ _FILED_UNDER = {
 
 @dataclass(frozen=True)
 class Exhibit:
-    """A table, or a `figure` with its numbers. `subject` names its dataset and any model.
+    """A table, or a `figure` with its numbers. `subject` names any dataset and model.
 
     It comes from the `section` of a `dataset`'s page, of a `model`'s card or, with neither, of the
     study's page. `key` is its block's, in lower case with hyphens.
@@ -46,27 +46,45 @@ class Exhibit:
 
     @property
     def heading(self) -> str:
-        return f"{self.subject}. {self.title}"
+        return f"{self.subject}. {self.title}" if self.subject else self.title
 
 
 def exhibits(study: Results, views: Sequence[DatasetView], model: str | None) -> list[Exhibit]:
     """The exhibits of each dataset and every model but the baseline, or of one `model` alone."""
     collected: list[Exhibit] = []
     if model is None and len(views) == len(study.datasets) > 1:
-        page, scores = _Page(study.title), ranking.models_by_datasets(study, views)
+        page, scores = _Page(_own_title(study)), ranking.models_by_datasets(study, views)
         collected += _of_section(page, "scores", "Scores by dataset", [scores])
         collected += _of_section(page, "ranking", "Ranking", ranking.of_study(study, views))
     for view in views:
         if model is None:
-            page = _Page(view.title, view)
+            page = _Page(_subject(view), view)
             for section in outline.DATASET:
                 collected += _of_section(page, section.key, section.title, section.blocks(view))
         for name in view.leaderboard:
             if name == model or (model is None and name != BASELINE):
-                page = _Page(f"{view.title}, {view.label(name)}", view, name)
+                page = _Page(_subject(view, name), view, name)
                 for card in outline.CARD:
                     collected += _of_section(page, card.key, card.title, card.blocks(view, name))
     return list(_numbered(collected))
+
+
+def _own_title(study: Results) -> str:
+    """The title that a study's author gave it, or "" if it goes by its file's name."""
+    return "" if study.title == study.study else study.title
+
+
+def _subject(view: DatasetView, model: str = "") -> str:
+    """A dataset and any model, by title. A bare name is given only if needed, after its kind."""
+    subject = view.title
+    if subject == view.name:
+        subject = f"Dataset {subject}" if len(view.study.datasets) > 1 else _own_title(view.study)
+    if not model:
+        return subject
+    label = view.label(model)
+    if view.plain_label(model) == model:
+        label = f"{'model' if subject else 'Model'} {label}"
+    return f"{subject}, {label}" if subject else label
 
 
 @dataclass(frozen=True)
@@ -89,7 +107,8 @@ def _of_section(page: _Page, section: str, title: str, blocks: Blocks) -> Iterat
             note = notes.of_numbers(page.view, section, block)
             table, figure = replace(block.table, notes=[note, *block.table.notes]), block
             # A figure that is named for its section leaves that name to the section's heading.
-            needs_title = key.split("-")[0] == section
+            is_bare_metric = page.view is not None and block.title == page.view.metric
+            needs_title = key.split("-")[0] == section or is_bare_metric
         else:
             lead = block.lead or notes.lead(page.view, section)
             table = replace(block, notes=[*filter(None, [lead]), *block.notes])

@@ -1,10 +1,11 @@
 """Which exhibits an export writes: the few that a paper usually has, or those asked for by name."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from evalreport.core.errors import Refused, unknown
+from evalreport.report.figures import Cell
 from evalreport.report.view import DatasetView
 from evalreport.site.paper.exhibits import Exhibit
 
@@ -33,7 +34,7 @@ class Usual:
 OF_STUDY = [Usual("scores"), Usual("ranking")]
 OF_DATASET = [
     Usual("leaderboard", numbers=True),
-    Usual("comparisons", numbers=True),
+    Usual("comparisons", numbers=True, unless=["*other-pairs*"]),
     Usual("final", unless=["*slices*"]),
     Usual("external", unless=["*slices*", "*differences"]),
     Usual("curves", "roc*"),
@@ -42,6 +43,7 @@ OF_DATASET = [
     Usual("fairness"),
     Usual("forecast", ""),
     Usual("forecast", "*against-actual"),
+    Usual("forecast", "*by-steps-ahead"),
     Usual("cost"),
 ]
 # From the card of the model that the decision is about.
@@ -87,11 +89,14 @@ def usual(
         if not view.dataset.models[view.chosen[0]].void
     }
 
+    void = {(v.name, name) for v in views for name, m in v.dataset.models.items() if m.void}
     of_one_metric = {view.name for view in views if len(view.dataset.metrics) == 1}
 
     def rules(exhibit: Exhibit) -> Sequence[Usual]:
         if not exhibit.dataset:
             return OF_STUDY
+        if exhibit.section != "leaderboard" and _is_all_void(exhibit, void):
+            return []
         if model is not None:
             return OF_MODEL if is_few else [_SCORES]
         if (
@@ -110,6 +115,17 @@ def usual(
         frozenset(exhibit.name for exhibit, _ in matches if exhibit.figure),
         frozenset(exhibit.name for exhibit, rule in matches if rule.numbers or not exhibit.figure),
     )
+
+
+def _is_all_void(exhibit: Exhibit, void: Collection[tuple[str, str]]) -> bool:
+    """Whether each row is of a model or a pair that is void. `void` has (dataset, model) pairs."""
+
+    def is_void(row: Sequence[Cell | str]) -> bool:
+        named = [cell.link.model for cell in map(Cell.of, row) if cell.link]
+        # A card's rows name only the rival.
+        return bool(named) and any((exhibit.dataset, m) in void for m in (*named, exhibit.model))
+
+    return bool(exhibit.table.rows) and all(map(is_void, exhibit.table.rows))
 
 
 def named(exhibits: Sequence[Exhibit], patterns: Sequence[str], *, tables: bool) -> Selection:
