@@ -131,6 +131,8 @@ def test_a_sentence_is_added_by_what_makes_it_true(words, change):
         ("training procedure", lambda made: update(made["models"].values(), timing=None)),
         ("Calibration was measured", lambda made: update(made["models"].values(), curves=None)),
         ("Scores are means over the 5 test folds", pooled),
+        ("training median", lambda made: update(made["data"]["columns"], missing=0)),
+        ("training median", lambda made: update(made["models"].values(), features=["other"])),
         ("intervals of subgroups' scores", lambda made: update(made["models"].values(), slices=[])),
     ],
 )
@@ -195,6 +197,64 @@ def test_what_differs_is_said_of_its_own_dataset():
     assert "On “Wine”, there are no scores for Forest, which failed." in text
     assert "On “Iris”, each model was then fitted on the development rows" in text
     assert text.index("“Iris” had") < text.index("final test set of 77") < text.index("“Wine” had")
+
+
+def sized(n):
+    made = dataset(f"Set {n}") | {"rows": 100 + n, "target": "y"}
+    made["data"]["class_counts"] = [70, 30 + n]
+    made["data"]["columns"][0]["missing"] = 0
+    return made
+
+
+def test_more_than_three_like_datasets_get_one_sentence_with_ranges():
+    assert paragraphs(*map(sized, range(3)))[0].count("The dataset “") == 3
+    (text,) = paragraphs(*map(sized, range(4)))
+    assert text.startswith(
+        "The 4 datasets “Set 0”, “Set 1”, “Set 2” and “Set 3” each had 100 to 103 rows, 2 features "
+        "and 30 to 33 rows of the positive class; the target was “y”. What follows"
+    )
+    assert (text.count("Set 0"), "missing" in text) == (1, False)
+
+
+def test_many_datasets_keep_their_own_targets_and_their_parts_have_ranges():
+    many = [sized(n) | {"target": f"y{n}"} for n in range(5)]
+    for n, made in enumerate(many):
+        hold_out(made, 20 + n)
+    for rows, made in [(10, many[1]), (15, many[3])]:
+        with_final(made)
+        made["split"]["final_test_size"] = rows
+    (text,) = paragraphs(*many)
+    assert "“Set 2” (target “y2”)" in text
+    assert "On “Set 1” and “Set 3”, a final test set of 10 to 15 rows was first set aside." in text
+    assert ". One split had 20 to 24 test rows (on “Set 0”, one hold-out of 20 test rows)." in text
+
+
+def test_a_failure_names_its_datasets_once():
+    many = [dataset(f"Set {n}") for n in range(4)]
+    FAILED(many[1])
+    assert paragraphs(*many)[0].count("The automatic encoding gave") == 1
+    assert "encoding for" not in paragraphs(*many)[0]
+
+
+def test_missing_values_are_encoded_by_kind_and_count_in_an_external_set_too():
+    made = sized(0)
+    for model in made["models"].values():
+        model["pipeline"][0] = ENCODING | {"params": {"numbers": "1", "categories": "1"}}
+    assert "The automatic encoding one-hot encoded categories." in paragraphs(made)[0]
+    made["data"]["columns"][1]["missing"] = 1
+    assert "encoding one-hot encoded categories and made missing values a" in paragraphs(made)[0]
+    made |= factory.cohorts(
+        far=factory.cohort("Far") | {"columns": [{"name": "age", "missing": 1}]}
+    )
+    assert "encoding gave missing numbers the training median, one-hot" in paragraphs(made)[0]
+
+
+def test_models_that_are_void_for_one_reason_share_a_sentence():
+    made, void = dataset(), [{"code": "leaky-feature", "reason": "reads a leak"}]
+    made["models"]["m0"]["void"] = void
+    assert "The scores of Forest are void: it reads a leak." in paragraphs(made)[0]
+    made["models"]["m1"]["void"] = void
+    assert "The scores of Forest and Tree are void: each reads a leak." in paragraphs(made)[0]
 
 
 def test_hold_outs_of_different_sizes_share_their_protocol():

@@ -1,7 +1,7 @@
 """A paper's methods: what one study did, read from its results, with the sources."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from evalreport import topics
@@ -10,11 +10,15 @@ from evalreport.report.prose import effective_rows, grouped, listed, metric_name
 from evalreport.report.view import DatasetView
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
+from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import void_text
 from evalreport.results.models import ModelResult
 from evalreport.results.wording import count
 from evalreport.site.methods import inference, sharing
 from evalreport.site.methods.references import cited_in
+
+# More like datasets than this are described together, by the ranges of their sizes.
+MOST_DESCRIBED_SINGLY = 3
 
 
 @dataclass(frozen=True)
@@ -66,10 +70,18 @@ def _protocol(view: DatasetView) -> Hashable:
 
 
 def _paragraph(views: Sequence[DatasetView]) -> Iterator[str]:
-    yield from sharing.introductions({view.title: [*_data(view)] for view in views})
+    passages = [[*_passages(view)] for view in views]
+    if len(views) <= MOST_DESCRIBED_SINGLY:
+        yield from sharing.introductions({v.title: [*_data(v), *_parts(v, [v])] for v in views})
+    else:
+        yield _data_together(views)
+        # Each dataset's first sentence has its size, which has just been given.
+        passages = [
+            [[*_data(view)][1:], _parts(view, views), *protocol]
+            for view, protocol in zip(views, passages, strict=True)
+        ]
     if len(views) > 1:
         yield f"What follows holds for each of these {len(views)} datasets, unless it names some."
-    passages = [_passages(view) for view in views]
     for of_each in zip(*passages, strict=True):
         yield from sharing.merged({v.title: [*t] for v, t in zip(views, of_each, strict=True)})
 
@@ -97,44 +109,103 @@ def _is_from_elsewhere(model: ModelResult) -> bool:
 
 
 def _data(view: DatasetView) -> Iterator[str]:
-    """What is a dataset's own: its size, its target and the sizes of its parts."""
+    """What is a dataset's own: its size and its target."""
     yield from topics.gather(hooks.METHODS_OF_DATA, view)
-    dataset, counts, split = view.dataset, view.dataset.data.class_counts, view.dataset.split
+    dataset = view.dataset
     if dataset.graded:
         return
     target = f"its target was “{dataset.target}”"
-    if dataset.classes and counts and dataset.positive in dataset.classes:
-        events = count(counts[dataset.classes.index(dataset.positive)], "row")
+    if _positives(dataset):
+        events = count(_positives(dataset), "row")
         target += f", whose positive class, “{view.positive}”, had {events}"
     elif dataset.classes:
         target += f", with {count(len(dataset.classes), 'class', 'classes')}"
     columns = dataset.data.columns
     features = f" and {count(len(columns), 'feature')}" if columns else ""
     yield f"The dataset “{view.title}” had {count(dataset.rows, 'row')}{features}; {target}."
-    lacking = dataset.data.rows_without_target
-    if lacking:
-        yield f"That leaves out {count(lacking, 'row')} with no target."
-    incomplete = sum(column.missing > 0 for column in columns)
-    if incomplete:
-        yield f"Values were missing in {count(incomplete, 'feature')}."
+
+
+def _positives(dataset: DatasetResult) -> int:
+    """The rows of the positive class, or 0 if there is none."""
+    counts = dict(zip(dataset.classes or (), dataset.data.class_counts or (), strict=False))
+    return counts.get(dataset.positive or "", 0)
+
+
+def _range(sizes: Iterable[int], noun: str, plural: str = "") -> str:
+    """A count of things, or the range of several counts."""
+    least, *_, most = sorted([*sizes] * 2)
+    return (f"{least:,} to " if least < most else "") + count(most, noun, plural)
+
+
+def _data_together(views: Sequence[DatasetView]) -> str:
+    """One sentence on the sizes and targets of many datasets."""
+    datasets = [view.dataset for view in views]
+    sizes = [_range((dataset.rows for dataset in datasets), views[0].row)]
+    if all(dataset.data.columns and not dataset.graded for dataset in datasets):
+        sizes.append(_range((len(dataset.data.columns) for dataset in datasets), "feature"))
+    if all(map(_positives, datasets)):
+        sizes.append(f"{_range(map(_positives, datasets), 'row')} of the positive class")
+    elif all(dataset.classes for dataset in datasets):
+        sizes.append(_range((len(d.classes or ()) for d in datasets), "class", "classes"))
+    targets = {"" if dataset.graded else dataset.target for dataset in datasets}
+    titles = listed(
+        f"“{view.title}”" + (f" (target “{view.dataset.target}”)" if len(targets) > 1 else "")
+        for view in views
+    )
+    shared = f"; the target was “{min(targets)}”" if len(targets) == 1 and all(targets) else ""
+    return f"The {len(views)} datasets {titles} each had {listed(sizes)}{shared}."
+
+
+def _parts(view: DatasetView, like: Sequence[DatasetView]) -> Iterator[str]:
+    """A dataset's gaps and parts. A size is the range over the `like` datasets that have one."""
+
+    def sized(sentence: str, noun: str, size: Callable[[DatasetResult], int | None]) -> list[str]:
+        sizes = filter(None, (size(other.dataset) for other in like))
+        return [sentence.replace("{}", _range(sizes, noun), 1)] if size(dataset) else []
+
+    dataset, split = view.dataset, view.dataset.split
+    if dataset.graded:
+        if len(like) > 1:
+            yield from sized(
+                "The items were in {}.", "group", lambda d: d.items.groups if d.items else 0
+            )
+        return
+    yield from sized(
+        "The count leaves out {} with no target.", "row", lambda d: d.data.rows_without_target
+    )
+    yield from sized(
+        "Values were missing in {}.",
+        "feature",
+        lambda d: sum(c.missing > 0 for c in d.data.columns),
+    )
     if dataset.weights:
         yield (
             f"Scores and intervals were weighted by “{dataset.weights.column}”, for an effective "
             f"sample size (Kish, 1965) of {effective_rows(view)}."
         )
-    if split.final_test_size:
-        rows = count(split.final_test_size, "row")
-        rows += f", all those from {split.final_from} on," if split.final_from else ""
-        yield f"A final test set of {rows} was first set aside."
-    if dataset.development and dataset.cohorts:
-        yield f"There were {count(dataset.development.rows, 'development row')}."
+    since = f", all those from {split.final_from} on," if split.final_from else ""
+    yield from sized(
+        f"A final test set of {{}}{since} was first set aside.",
+        "row",
+        lambda d: d.split.final_test_size,
+    )
+    yield from sized(
+        "There were {}.",
+        "development row",
+        lambda d: d.development.rows if d.development and d.cohorts else 0,
+    )
     external = [f"{s.title} ({count(s.cohort.rows, 'row')})" for s in view.externals]
     if external:
         yield f"The external set{'s were' if len(external) > 1 else ' was'} {listed(external)}."
     if split.method == "all":
         yield f"{split.description}."
-    elif view.one_split:
+    elif view.one_split and len({*map(_design, like)}) == 1:
         yield f"The design was {_design(view)}."
+    elif view.one_split:
+        example = f"on “{like[0].title}”, {_design(like[0])}"
+        yield from sized(
+            f"One split had {{}} ({example}).", "test row", lambda d: d.split.test_sizes[0]
+        )
 
 
 def _design(view: DatasetView) -> str:
@@ -167,9 +238,13 @@ def _models(view: DatasetView) -> Iterator[str]:
 
 
 def _voids(view: DatasetView) -> Iterator[str]:
-    for name, model in sorted(view.dataset.models.items()):
-        if model.void and model.status == "ok":
-            yield f"The scores of {view.dataset.spoken(name)} are void: it {void_text(model.void)}."
+    void = [(name, m) for name, m in sorted(view.dataset.models.items()) if m.void]
+    reasons = [
+        (void_text(m.void), view.dataset.spoken(name)) for name, m in void if m.status == "ok"
+    ]
+    for reason, models in grouped(reasons).items():
+        subject = "it" if (reason, models) in reasons else "each"
+        yield f"The scores of {models} are void: {subject} {reason}."
 
 
 def _splits(view: DatasetView) -> Iterator[str]:
@@ -184,24 +259,7 @@ def _preparation(view: DatasetView) -> Iterator[str]:
         outside = any(_is_from_elsewhere(model) for _, model in _rivals(view))
         which = " that was trained here" if outside else ""
         yield f"Every step of a pipeline{which} was fitted on its split's training rows alone."
-    # The automatic encoding step has no `column`, and has a parameter for each kind of column.
-    treatments = {
-        "numbers": "gave any missing number the training median",
-        "categories": "one-hot encoded categories, with missing values as a category",
-    }
-    previous = None
-    for kind, treatment in treatments.items():
-        encoded = [
-            label
-            for label, model in trained
-            for step in model.pipeline
-            if step.role == "encoding" and step.column is None and kind in step.params
-        ]
-        if encoded:
-            which = "" if len(encoded) == len(_rivals(view)) else f" for {listed(encoded)}"
-            subject = "It also" if encoded == previous else f"The automatic encoding{which}"
-            yield f"{subject} {treatment}."
-        previous = encoded
+    yield from _encoding(view, trained)
     samplers = grouped(
         (step.estimator, label)
         for label, model in trained
@@ -216,6 +274,37 @@ def _preparation(view: DatasetView) -> Iterator[str]:
             ("with" if model.fitted_with_weights else "without", label) for label, model in trained
         )
         yield from (f"We fitted {labels} {how} the weights." for how, labels in fits.items())
+
+
+def _encoding(view: DatasetView, trained: Sequence[tuple[str, ModelResult]]) -> Iterator[str]:
+    """What the automatic encoding did. Missing values are spoken of only where it met some."""
+    dataset = view.dataset
+    gapped = {c.name for c in dataset.data.columns if c.missing}
+    gapped |= {c.name for cohort in dataset.cohorts.values() for c in cohort.columns if c.missing}
+
+    def encoded(kinds: str, with_missing: str = "") -> list[str]:
+        lacking = gapped & {c.name for c in dataset.data.columns if c.kind == with_missing}
+        # That step has no `column`, and has a parameter for each kind of column.
+        return [
+            label
+            for label, model in trained
+            for step in model.pipeline
+            if step.role == "encoding" and step.column is None and kinds in step.params
+            if not with_missing or lacking.intersection(model.features)
+        ]
+
+    scored = [label for label, model in _rivals(view) if model.status == "ok"]
+    treatments = [
+        (encoded("numbers", "number"), "gave missing numbers the training median"),
+        (encoded("categories"), "one-hot encoded categories"),
+        (encoded("categories", "category"), "made missing values a category"),
+    ]
+    done = grouped(
+        ("" if labels == scored else f" for {listed(labels)}", treatment)
+        for labels, treatment in treatments
+        if labels
+    )
+    yield from (f"The automatic encoding{which} {what}." for which, what in done.items())
 
 
 def _tuning(view: DatasetView, name: str) -> Iterator[str]:
