@@ -1,7 +1,7 @@
 """Which model does best over a study's datasets, from each one's primary score."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -24,7 +24,7 @@ from evalreport.stats.multiplicity import holm
 from evalreport.tasks import task_named
 
 _UNITLESS = ("r2", "explained_variance")
-_LACKING = "models lack a sound score"
+_LACKING = "models lack scores"
 _SCOPE = "It speaks for datasets like these, and takes them to be independent of each other."
 _OUTWEIGH = (
     "It asks whether one model's gains over the datasets outweigh its losses, counting both their "
@@ -110,19 +110,7 @@ def rank(
         fewest_datasets=ranks.fewest_datasets(len(names), alpha),
         left_out=_left_out(block, datasets, titles),
     )
-    # No winner is named if a model lacks a score, or the leader is void, on some dataset: leaving
-    # that dataset out flatters it. A void rival does not prevent a winner.
-    void = {n for d in datasets.values() for n, model in d.models.items() if model.void}
-    complete = (
-        names[0] not in void
-        and titles.keys() <= {*names, *void}
-        and not any(
-            name in dataset.models and dataset.primary(name).value is None
-            for dataset in datasets.values()
-            for name in names
-        )
-    )
-    conclusion = _conclude(ranking, block, datasets, len(titles), complete=complete)
+    conclusion = _conclude(ranking, block, datasets, titles)
     return ranking.model_copy(update={"conclusion": conclusion})
 
 
@@ -137,15 +125,39 @@ def _absence(dataset: DatasetResult, model: str) -> str | None:
     return "has no primary score" if dataset.primary(model).value is None else None
 
 
+def _gaps(title: str, absences: Iterable[str | None], datasets: int) -> str:
+    """A clause that counts a model's absences by cause, or "" if it has none."""
+    clauses = [f"{cause} on {times}" for cause, times in Counter(absences).items() if cause]
+    return f"{title} {' and '.join(clauses)} of {datasets} datasets" if clauses else ""
+
+
 def _lost_ranking(datasets: Mapping[str, DatasetResult], titles: Mapping[str, str]) -> str:
-    """The sentence for when too few sound scores are left to rank."""
+    """The sentence for when too few scores are left to rank."""
+    causes = [
+        _gaps(title, (_absence(d, m) for d in datasets.values() if m in d.models), len(datasets))
+        for m, title in titles.items()
+    ]
+    return f"There is no ranking over datasets: {joined([*filter(None, causes)], _LACKING)}."
+
+
+def _against_a_winner(
+    ranked: Sequence[str], datasets: Collection[DatasetResult], titles: Mapping[str, str]
+) -> list[str]:
+    """Why the first of the `ranked` models cannot be named the winner, as a clause for each model.
+
+    Leaving out a model or a dataset may flatter it. A rival's void scores do not count against it.
+    """
     causes = []
     for model, title in titles.items():
-        absences = Counter(_absence(d, model) for d in datasets.values() if model in d.models)
-        clauses = [f"{cause} on {times}" for cause, times in absences.items() if cause]
-        if clauses:
-            causes.append(f"{title} {' and '.join(clauses)} of {len(datasets)} datasets")
-    return f"There is no ranking over datasets: {joined(causes, _LACKING)}."
+        entered = [dataset for dataset in datasets if model in dataset.models]
+        is_void = any(dataset.models[model].void for dataset in entered)
+        if model in ranked:
+            lacks_score = any(dataset.primary(model).value is None for dataset in entered)
+            if lacks_score or (is_void and model == ranked[0]):
+                causes.append(_gaps(title, (_absence(d, model) for d in entered), len(datasets)))
+        elif not is_void:
+            causes.append(_gaps(title, (_absence(d, model) for d in datasets), len(datasets)))
+    return causes
 
 
 def _compared_scores(dataset: DatasetResult, models: Sequence[str]) -> list[float]:
@@ -209,12 +221,11 @@ def _left_out(
     sentences = []
     for model in (model for model in titles if model not in block.models):
         places: dict[str, list[str]] = {}
-        for name in block.datasets:
+        for name in datasets:
             if cause := _absence(datasets[name], model):
                 places.setdefault(cause, []).append(title(name))
         causes = [f"{cause} on {joined(where, 'datasets')}" for cause, where in places.items()]
-        why = " and ".join(causes) or "lacks scores elsewhere"
-        sentences.append(f"The model {titles[model]} is left out: it {why}.")
+        sentences.append(f"The model {titles[model]} is left out: it {' and '.join(causes)}.")
     for name in (name for name in datasets if name not in block.datasets):
         if name in block.copies:
             why = f"it has the rows of {title(block.copies[name])}, so it is no new evidence"
@@ -230,32 +241,31 @@ def _conclude(
     ranking: Ranking,
     block: CompleteBlock,
     datasets: Mapping[str, DatasetResult],
-    entered: int,
-    *,
-    complete: bool,
+    titles: Mapping[str, str],
 ) -> Conclusion:
-    """The ranking's conclusion. `entered` counts the study's models, ranked or not."""
+    """The ranking's conclusion. `titles` has the study's models, ranked or not."""
     leader, first = next(iter(ranking.models.items()))
     of_leader = [pair for pair in ranking.pairs if pair.a == leader]
     beats_all = all(pair.verdict == "better" for pair in of_leader)
-    wins = complete and beats_all
+    obstacles = _against_a_winner(list(ranking.models), datasets.values(), titles)
+    wins = beats_all and not obstacles
     level = [model.title for model in ranking.models.values() if model.mean_rank == first.mean_rank]
     is_shared = len(level) > 1 and not wins
     lead = f"{first.title} {'wins' if wins else 'leads'}"
     if is_shared:
         lead = f"{joined(level, 'models')} share the lead"
-    over, among = _some_of(len(block.datasets), len(datasets)), _some_of(len(block.models), entered)
+    unranked = [title for model, title in titles.items() if model not in ranking.models]
+    verb = "is" if len(unranked) == 1 else "are"
+    without = f"; {joined(unranked, 'models')} {verb} not ranked" if unranked else ""
+    standing = _standing(ranking, of_leader, first.title if is_shared else "")
+    if beats_all and obstacles:
+        standing += f" there, but is not named the winner, because {joined(obstacles, _LACKING)}"
     sentences = [
-        f"Over {over} datasets, {lead} with a mean rank of {ranking.mean_rank_text(leader)} "
-        f"among {among} models.",
-        too_few(block, ranking.confidence)
-        or _standing(ranking, of_leader, first.title if is_shared else ""),
+        f"Over {_some_of(len(block.datasets), len(datasets))} datasets, {lead} with a mean rank of "
+        f"{ranking.mean_rank_text(leader)} among {len(block.models)} models{without}.",
+        too_few(block, ranking.confidence) or f"{standing}.",
+        _against_guessing(first.title, leader, datasets.values()),
     ]
-    if beats_all and not complete:
-        sentences.append(
-            "No winner is named, because some models lack a sound score on some datasets."
-        )
-    sentences.append(_against_guessing(first.title, leader, [datasets[n] for n in block.datasets]))
     text = " ".join(filter(None, sentences))
     return Conclusion(text=text, leader=leader, winner=leader if wins else None)
 
@@ -265,7 +275,7 @@ def _some_of(part: int, whole: int) -> str:
 
 
 def _standing(ranking: Ranking, of_leader: Sequence[RankedPair], name: str) -> str:
-    """A sentence on the leader's pairs. It says "it" for the leader, unless given a `name`."""
+    """Clauses on the leader's pairs. They say "it" for the leader, unless given a `name`."""
     clauses: list[str] = []
     for verdict, clause, joiner in [
         ("better", "{} beats", "and"),
@@ -279,12 +289,13 @@ def _standing(ranking: Ranking, of_leader: Sequence[RankedPair], name: str) -> s
             if not clauses:
                 opening = clause.capitalize().format(name) if name else opening.capitalize()
             clauses.append(f"{opening} {joined(rivals, 'models', joiner)}")
-    return f"{'; '.join(clauses)}."
+    return "; ".join(clauses)
 
 
-def _against_guessing(title: str, leader: str, datasets: Sequence[DatasetResult]) -> str:
+def _against_guessing(title: str, leader: str, datasets: Collection[DatasetResult]) -> str:
     """A sentence if the leader is not shown to beat the baseline, which is not ranked, on some."""
-    pairs = [(dataset, dataset.against_guessing(leader)) for dataset in datasets]
+    # Unranked datasets count too, as they do in the warning that says the same.
+    pairs = [(d, d.against_guessing(leader)) for d in datasets if not _absence(d, leader)]
     unshown = [dataset for dataset, pair in pairs if pair and pair.verdict != "better"]
     if not unshown:
         return ""

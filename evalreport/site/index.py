@@ -31,14 +31,15 @@ class ListedDecision:
 
 
 class ListedStudy:
-    """A study in the list. Its attributes are in the order in which they are shown."""
+    """A study in the list. Its `failures` stand directly under its first decision."""
 
     def __init__(self, results: Results) -> None:
         views = dataset_views(results)
         self.results, self.links = results, Links(f"{results.study}/", len(views) > 1)
         self.voids = list(visible(brief.voids(views), "html"))
         self.decisions, self.folded = _decisions(results, views)
-        self.problems = list(visible([*brief.failures(views), *brief.warnings(views)], "html"))
+        self.failures = list(visible(brief.failures(views), "html"))
+        self.warnings = list(visible(brief.warnings(views), "html"))
         passed, gates = len(results.gates) - len(results.failed_gates()), len(results.gates)
         self.gates_passed = f"{passed} of {count(gates, 'gate')} passed" if passed else ""
 

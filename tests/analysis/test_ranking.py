@@ -168,16 +168,21 @@ def test_a_leader_by_rank_that_loses_a_pair_is_said_to():
 
 
 def test_missing_scores_are_blamed_only_if_they_cost_the_leader_its_win():
-    blame = "No winner is named, because some models lack a sound score"
+    blame = "but is not named the winner, because"
     assert blame in said([(0.9, 0.8, None)] * 6)
     assert blame not in said([(0.9, 0.8, None)] * 5)
     assert blame not in said([(0.9, 0.8, None)] * 4 + [(0.8, 0.9, None)] * 3)
 
 
-def test_the_conclusion_counts_what_it_leaves_out():
-    assert "Over 6 datasets, A leads with a mean rank of 1.00 among 2 of 3 models." in said(
-        [(0.9, 0.8, None)] * 6
+def test_the_conclusion_says_what_it_leaves_out_and_why_that_costs_the_win():
+    assert said([(0.9, 0.8, None)] * 6) == (
+        "Over 6 datasets, A leads with a mean rank of 1.00 among 2 models; C is not ranked. "
+        "It beats B there, but is not named the winner, because C failed on 6 of 6 datasets."
     )
+    assert said([(0.9, 0.8, 0.7)] * 2 + [(0.9, 0.8)] * 6).endswith(
+        "C was not run on 6 of 8 datasets."
+    )
+    assert said([(0.9, 0.8)] * 7 + [(0.9, None)]).endswith("because B failed on 1 of 8 datasets.")
     assert "Over 8 of 9 datasets, A leads with a mean rank of 1.00 among 3 models." in said(
         [(0.9, 0.8, 0.7)] * 8 + [(None, 0.8, 0.7)]
     )
@@ -189,6 +194,18 @@ def test_a_void_rival_does_not_prevent_a_win_but_a_void_leader_does():
     found = rank(voided(datasets(rows), "a", "d0"))
     assert (found.conclusion.leader, found.conclusion.winner) == ("a", None)
     assert found.left_out == ["The dataset d0 is left out: A is void there."]
+    assert found.conclusion.text.endswith("the winner, because A is void on 1 of 8 datasets.")
+
+
+def test_counts_are_out_of_all_the_datasets_as_the_warnings_are():
+    by_name = datasets([(0.9, 0.8, None)] * 6 + [(0.9, None, None)] * 2)
+    for name in ("d0", "d7"):
+        pair = Comparison.model_construct(a="a", b="baseline", family="baseline", verdict="worse")
+        by_name[name].comparisons.append(pair)
+    found = rank(by_name)
+    assert found.conclusion.text.startswith("Over 6 of 8 datasets")
+    assert found.conclusion.text.endswith("beat the baseline on 2 of the 8 datasets.")
+    assert found.left_out[0].endswith("it failed on d0, d1, d2 and 5 other datasets.")
 
 
 def test_no_ranking_is_blamed_on_missing_scores_only_if_there_would_be_one_with_them():

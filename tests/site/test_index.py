@@ -117,6 +117,13 @@ def test_a_crash_and_a_gate_on_seven_datasets_are_a_line_each_with_the_cause():
     assert (text.count("ValueError"), text.count("Too low.")) == (1, 1)
 
 
+def test_a_crash_and_a_failed_gate_follow_the_first_decision_and_warnings_the_last():
+    text = in_view(page_of(dataset(2, warning("m0")), crashed("KeyError"), gates=[gate("d1")]))
+    lines = ["Use Model 0.", "Too low.", "KeyError"]
+    positions = [*map(text.index, lines), text.rindex(lines[0]), text.index("It is weak.")]
+    assert positions == sorted(positions)
+
+
 @pytest.mark.parametrize(("gates", "more"), [(4, False), (5, True)])
 def test_many_failed_gates_fold_but_never_hide_a_crash(gates, more):
     text = in_view(page_of(crashed("KeyError"), gates=[gate("d0", n) for n in range(gates)]))

@@ -76,7 +76,7 @@ def test_a_score_that_is_void_failed_or_not_run_says_so():
     results = ranked(3, 2)
     models = results.datasets["d1"].models
     void = models["m0"].model_copy(update={"void": [Void(code="leaky-feature", reason="leaks")]})
-    failed = models["m1"].model_copy(update={"status": "failed", "metrics": {}})
+    failed = void.model_copy(update={"status": "failed", "metrics": {}})
     table = scores(changed(results, "d1", models={"m0": void, "m1": failed}))
     assert plain(table.rows[1])[1:4] == ["0.900 (void)", "failed", "not run"]
     assert "A void score" in table.notes[0]

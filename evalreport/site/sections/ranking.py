@@ -197,10 +197,11 @@ def _score(view: DatasetView, model: str) -> Cell:
     score, places = view.dataset.primary(model), view.primary_places(model)
     text = view.primary_text(model) if score.value is None else number(score.value, places)
     link = Link(text, view.name, model)
+    if score.value is None:
+        return Cell(text, link=link)
     if view.dataset.models[model].void:
         return Cell(text, "void", link=link)
-    has_interval = score.value is not None and score.low != score.high
-    interval = span(score.low, score.high, places) if has_interval else ""
+    interval = span(score.low, score.high, places) if score.low != score.high else ""
     if not _could_be_best(view, model):
         return Cell(text, interval, link=link)
     # A page sets a link that has its model's colour in bold. The star serves plain text too.
