@@ -14,7 +14,7 @@ from evalreport.results.mistakes import Histogram
 from tests.report.svg import dots, drawn, place
 
 QUICK = settings(derandomize=True, max_examples=25, deadline=None, database=None)
-SUFFIXES = {"k": "e3", "M": "e6", "G": "e9", "T": "e12", " ms": "e-3", " s": ""}
+SUFFIXES = {"k": "e3", "M": "e6", "B": "e9", "T": "e12", " ms": "e-3", " s": ""}
 
 
 def sizes(least, most):

@@ -127,12 +127,14 @@ def _spare(panel: _Panel) -> float:
 
 
 def _wrapped(text: str, width: float) -> int:
-    """The number of lines that a text takes at a width."""
+    """The number of lines that a text takes at a width, erring towards more."""
     # For a character that it lacks, pdfLaTeX prints the much wider code point.
     text = "".join(c if c.isascii() or tex.escape(c).isascii() else "[U+0000]\u200b" for c in text)
+    if _ems(text) <= width:
+        return 1
     lines, line = 1, ""
     for word in re.split("(?<= )|\u200b", text):
-        if line and _ems((line + word).rstrip()) > width:
+        if line and _ems((line + word).rstrip()) > 0.9 * width:
             lines, line = lines + 1, ""
         line += word
     return lines
