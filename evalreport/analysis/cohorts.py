@@ -45,9 +45,9 @@ def _described(title: str, dataset: Dataset, rows: Array, like: Dataset) -> Coho
         rows_without_target=dataset.metadata.rows_without_target,
         groups=len(np.unique(dataset.groups.values[rows])) if dataset.groups else None,
         weighted=dataset.weights is not None,
-        target=_profile(dataset.target_name, dataset.target.take(rows), dataset.task.labels),
+        target=_profile(dataset.target_name, dataset.target.take(rows), dataset.task.labels, 0),
         columns=[
-            _profile(name, columns[name].take(rows), _shown(known[name]))
+            _profile(name, columns[name].take(rows), _shown(known[name]), FEWEST_ROWS)
             for name in list(known)[:_MOST_COLUMNS]
             if name in columns
         ],
@@ -64,7 +64,8 @@ def _shown(column: Column) -> list[str]:
     return [*map(as_text, replace(column, values=kept).spelt.tolist())]
 
 
-def _profile(name: str, column: Column, shown: Sequence[str]) -> Profile:
+def _profile(name: str, column: Column, shown: Sequence[str], fewest: int) -> Profile:
+    """A column's summary. It counts those of the `shown` values that have `fewest` rows here."""
     known, missing = column.values[~column.missing], int(column.missing.sum())
     if len(column.values) < FEWEST_ROWS:
         return Profile(name=name, missing=missing)
@@ -72,6 +73,7 @@ def _profile(name: str, column: Column, shown: Sequence[str]) -> Profile:
         values, counts = np.unique(known, return_counts=True)
         labels = map(as_text, replace(column, values=values).spelt.tolist())
         rows = dict(zip(labels, counts.tolist(), strict=True))
-        return Profile(name=name, missing=missing, counts={v: rows.get(v, 0) for v in shown})
+        held = {value: rows.get(value, 0) for value in shown if rows.get(value, 0) >= fewest}
+        return Profile(name=name, missing=missing, counts=held)
     mean, std = moments(known)
     return Profile(name=name, missing=missing, mean=mean, std=std)

@@ -67,7 +67,8 @@ def _without_lone_rows(slices: list[_Slice]) -> list[_Slice]:
         return [*others, (f"({count(len(lone), 'other row')})", lone)]
     smallest = min(range(len(others)), key=lambda smallest: len(others[smallest][1]))
     label, rows = others[smallest]
-    others[smallest] = f"{label} (+{count(len(lone), 'other row')})", np.union1d(rows, lone)
+    label += f" (plus {count(len(lone), 'other row')}, pooled for privacy)"
+    others[smallest] = label, np.union1d(rows, lone)
     return others
 
 

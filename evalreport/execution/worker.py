@@ -86,8 +86,7 @@ def _run(fit: Fit, predictor: Predictor, dataset: Dataset) -> FitResult:
                 values = predictor.values(x)
         with measured(Cost(0, predictor.cost.warnings + predicting.warnings)) as rest:
             test = predictor.complete(x, values, fit.needs) if tested else test
-            on_train = fit.on_train and tested
-            train = predictor.predict(predictor.features.train, fit.needs) if on_train else None
+            train = predictor.predict(predictor.features.train, fit.needs) if fit.on_train else None
             permutations = permute_features(fit, predictor, dataset)
             externals = dataset.externals.items() if fit.external else ()
             external = {

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 from evalreport.stats.intervals import Interval, wilson
 from evalreport.stats.weights import effective_size
@@ -24,6 +25,16 @@ class ShareEstimate:
 
     def interval(self, confidence: float) -> Interval:
         return wilson(self.value, self.size, confidence, self.df)
+
+    def cautious_interval(self, confidence: float) -> Interval:
+        """The interval, widened to Clopper and Pearson's, which holds for a few rare hits too."""
+        low, high = self.interval(confidence)
+        hits, misses = self.value * self.size, (1 - self.value) * self.size
+        tail = (1 - confidence) / 2
+        return (
+            min(low, float(special.betaincinv(hits, misses + 1, tail))) if hits else 0,
+            max(high, float(special.betaincinv(hits + 1, misses, 1 - tail))) if misses else 1,
+        )
 
     @property
     def complement(self) -> "ShareEstimate":

@@ -121,7 +121,10 @@ def test_a_lone_row_joins_a_slice_so_that_no_subtraction_gives_its_outcome(scree
     for model in dataset.models.values():
         slices = model.slices[0].slices
         assert {part.label: (part.rows, part.rates["recall"].rows) for part in slices} == {
-            "north (+1 other row)": ((~south).sum(), (table.y[~south] == "yes").sum()),
+            "north (plus 1 other row, pooled for privacy)": (
+                (~south).sum(),
+                (table.y[~south] == "yes").sum(),
+            ),
             "south": (south.sum(), (table.y[south] == "yes").sum()),
         }
     (settlement,) = table.settlement.dropna()

@@ -54,7 +54,7 @@ def test_a_model_without_a_final_score_has_no_line_on_its_card():
     [
         (0.9, HOLDS, "F1 is 0.857 (0.826 to 0.888) in Oslo. That is the worst of 2 sets."),
         (0.9, FALLS, "F1 falls to 0.856 (0.825 to 0.887) in Oslo."),
-        (0.5, FALLS, "F1 falls to 0.500 (0.469 to 0.531) in Bern. It does so in 2 of 2 sets."),
+        (0.5, FALLS, "F1 falls to 0.500 (0.469 to 0.531) in Bern. It also falls in Oslo."),
         (0.9, None, "F1 is 0.900 (0.869 to 0.931) in Bern. It has no score on 1 other set."),
         (None, None, "It has no F1 on any external set."),
     ],
@@ -102,3 +102,8 @@ def test_only_models_that_are_trained_here_are_said_to_be_refitted(outside, said
         for score in dataset["models"][name]["metrics"].values():
             score["train"] = None
     assert blocks(dataset, "final", kind=Paragraph)[0].content.endswith(said)
+
+
+def test_the_table_that_describes_the_sets_is_exported_without_scores():
+    described = blocks(scored(bern=0.9), "external", kind=Table)[-1]
+    assert described.lead.startswith("The rows that models were developed on")

@@ -113,9 +113,10 @@ def external_glance(view: DatasetView, model: str) -> str:
     text = _glance(view, model, scored[0], view.dataset.where(scored[0].name))
     if lacking:
         return f"{text} It has no score on {count(lacking, 'other set')}."
-    fallen = sum(view.dataset.falls(test_set.name, model) for test_set in scored)
-    if fallen > 1:
-        return f"{text} It does so in {fallen} of {len(scored)} sets."
+    fallen = [view.dataset.where(s.name) for s in scored if view.dataset.falls(s.name, model)]
+    if len(fallen) > 1:
+        worsens = view.dataset.metrics[view.dataset.primary_metric].worsens
+        return f"{text} It also {worsens} {joined(fallen[1:], 'sets')}."
     if len(scored) > 1 and not fallen:
         return f"{text} That is the worst of {len(scored)} sets."
     return text
@@ -334,7 +335,8 @@ def _described(view: DatasetView, fold: Fold | None = None) -> Table:
                 f" {joined(plain, 'sets')} had no weights, so each row counts alike in the scores."
             )
     heads = ["", *(cohort.title for cohort in cohorts)]
-    return Table.of(*map(TableColumn, heads, zip(*rows, strict=True)), notes=[note], fold=fold)
+    table = Table.of(*map(TableColumn, heads, zip(*rows, strict=True)), notes=[note], fold=fold)
+    return replace(table, lead="The rows that models were developed on, beside each test set's.")
 
 
 def _size(cohort: Cohort) -> Cell:
@@ -389,7 +391,9 @@ def _cell(
         return Cell("not recorded", style="quiet")
     missing = f"{profile.missing:,} missing" * (says_missing and bool(profile.missing))
     if value is not None and profile.counts:
-        hits, known = profile.counts.get(value, 0), rows - profile.missing
+        if value not in profile.counts:
+            return Cell("none or few", missing, "quiet")
+        hits, known = profile.counts[value], rows - profile.missing
         return Cell(
             percent(hits / known), "; ".join(filter(None, [f"{hits:,} of {known:,}", missing]))
         )

@@ -117,21 +117,21 @@ def disparity(evaluated: Evaluated) -> Remarks:
         lacking = [name for name in DISPARITIES if name not in slices.disparities]
         if lacking:
             reason = slices.why_no(lacking[0]) if evaluated.result.class_report else NO_CLASSES
-            where = judging.where(dataset, cohort)
-            if dataset.cohorts and not cohort:
-                where = f" {judging.RANKING_ROWS}"
+            where = judging.on_sets(dataset, [cohort]) if dataset.cohorts else ""
             raise CannotCheck(
                 f"The slices of {quoted(slices.column)} cannot be compared{where}. {reason}"
             )
+    if unjudged := judging.unjudged(dataset, protected, quoted):
+        raise CannotCheck(f"{unjudged}. The other slices are not shown to differ much.")
     return []
 
 
 def _pointer(dataset: DatasetResult, difference: Difference) -> Remark:
-    """A finding that names the column. The section on fairness has the numbers."""
+    """A finding that names the column, and whom the model sets apart."""
     chance = "" if difference.sure else ", though that could be chance"
     return Remark(
         "warning" if difference.sure else "note",
-        f"It {difference.verb} slices of {quoted(difference.column)} differently"
-        f"{difference.where(dataset)}{chance}. See Fairness for the gap.",
+        f"It {difference.verb} people differently by {quoted(difference.column)}"
+        f"{difference.where(dataset)}{chance}. {difference.extent(dataset, quoted)}",
         [difference.column],
     )

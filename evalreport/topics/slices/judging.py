@@ -3,21 +3,21 @@
 It reads only the results, so that the findings and the sections give one judgement.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.gates import DISPARITIES, DisparityName
-from evalreport.results.slices import Slice, Slices
+from evalreport.results.rounding import number
+from evalreport.results.slices import Disparity, Slice, Slices
 from evalreport.results.wording import joined
 
 # A slice's shortfall is reported only above this share of the model's lead over the baseline.
 _MATTERS = 0.1
 # The four-fifths rule of thumb, and the gap in a rate that is commonly held to matter.
 _LEAST_RATIO, _MOST_GAP = 0.8, 0.1
-RANKING_ROWS = "on the rows that rank the models"
 
 
 class Place(NamedTuple):
@@ -43,13 +43,14 @@ class Difference(NamedTuple):
     """The `measures` by which a model treats a protected column's slices differently.
 
     It is `sure` if that survives a correction for all the measures that were looked at. `cohorts`
-    are the test sets that show it so, and the measures are those of the first.
+    are the test sets that show it so, and the measures and `slices` are those of the first.
     """
 
     column: str
     cohorts: Sequence[str]
     measures: Sequence[DisparityName]
     sure: bool
+    slices: Slices
 
     @property
     def verb(self) -> Literal["treats", "may treat"]:
@@ -57,8 +58,79 @@ class Difference(NamedTuple):
 
     def where(self, dataset: DatasetResult) -> str:
         """Its test sets as the end of a clause, or "" if it is only on those that rank."""
-        places = [dataset.where(name) if name else RANKING_ROWS for name in self.cohorts]
-        return f" {joined(places, 'sets')}" if any(self.cohorts) else ""
+        return on_sets(dataset, self.cohorts) if any(self.cohorts) else ""
+
+    def extent(self, dataset: DatasetResult, quote: Callable[[str], str]) -> str:
+        """A sentence on whom the first measure sets apart, and by how much."""
+        measure = self.slices.disparities[self.measures[0]]
+        lowest, highest = quote(measure.lowest), quote(measure.highest)
+        outcome = quote(dataset.class_title(measure.outcome or dataset.positive or ""))
+        size = number(measure.value, 2)
+        if measure.rate == "recall":
+            text = f"misses {outcome} more often for {lowest} than for {highest}, by {size}"
+        elif measure.rate == "false_positive_rate":
+            text = f"wrongly predicts {outcome} more often for {highest} than {lowest}, by {size}"
+        elif measure.value:
+            text = f"predicts {outcome} for {lowest} {size} times as often as for {highest}"
+        else:
+            text = f"never predicts {outcome} for {lowest}, as it does for {highest}"
+        place = on_sets(dataset, self.cohorts[:1]) if len(self.cohorts) > 1 else ""
+        sentence = f"It {text}{place and ','}{place}."
+        if large := _behind_a_small_slice(self.slices, measure, dataset.positive):
+            label, ratio = large
+            sentence += f" For {quote(label)} it does so {number(ratio, 2)} times as often."
+        return sentence
+
+
+def _behind_a_small_slice(
+    slices: Slices, ratio: Disparity, positive: str | None
+) -> tuple[str, float] | None:
+    """A large slice that is also clearly below four fifths, with its ratio, if the lowest is small.
+
+    Without it, a handful of rows would hide what happens to many.
+    """
+    parts = {part.label: part for part in slices.slices if part.rates}
+    if ratio.rate != "selection_rate" or not parts[ratio.lowest].small:
+        return None
+
+    def given(part: Slice) -> list[float]:
+        """The share that is given the outcome, between the ends of its interval."""
+        share = part.rates["selection_rate"]
+        points = (share.low or 0, share.value or 0, share.high or 0)
+        return sorted(point if ratio.outcome == positive else 1 - point for point in points)
+
+    low, highest, _ = given(parts[ratio.highest])
+    below = [p for p in parts.values() if not p.small and given(p)[2] < low]
+    ratios = [(part.label, given(part)[1] / highest) for part in below]
+    return min((r for r in ratios if r[1] < _LEAST_RATIO), key=lambda r: r[1], default=None)
+
+
+def on_sets(dataset: DatasetResult, cohorts: Sequence[str]) -> str:
+    """Test sets as the end of a clause, with its space. "" is that of the splits."""
+    one_split = len(dataset.split.test_sizes) == 1
+    internal = "on the internal test rows" if one_split else "in cross-validation"
+    return f" {joined([dataset.where(name) if name else internal for name in cohorts], 'sets')}"
+
+
+def unjudged(
+    dataset: DatasetResult, protected: Sequence[tuple[str, Slices]], quote: Callable[[str], str]
+) -> str:
+    """A clause that names the slices that some measure of disparity leaves out, or ""."""
+    cohorts: dict[str, list[str]] = {}
+    for cohort, slices in protected:
+        labels = [label for measure in slices.disparities.values() for label in measure.left_out]
+        if len(slices.disparities) < len(DISPARITIES):
+            labels += [part.label for part in slices.slices if part.small]
+        for label in labels:
+            cohorts.setdefault(label, []).append(cohort)
+    if not cohorts:
+        return ""
+    sets = dict.fromkeys(cohort for of_label in cohorts.values() for cohort in of_label)
+    place = on_sets(dataset, [*sets]) if dataset.cohorts else ""
+    if len({frozenset(of_label) for of_label in cohorts.values()}) > 1:
+        place = " in some test sets"
+    verb = "has" if len(cohorts) == 1 else "have"
+    return f"{joined([*map(quote, cohorts)], 'slices')} {verb} too few rows to tell{place}"
 
 
 def slicings(dataset: DatasetResult, model: str) -> list[tuple[str, Slices]]:
@@ -122,10 +194,14 @@ def differences(dataset: DatasetResult, model: str) -> dict[str, Difference]:
     for sure in (True, False) if looks else ():
         wider = _widening(dataset.confidence, looks if sure else 1)
         for column in dict.fromkeys(slices.column for _, slices in protected):
-            large = {c: list(_large(s, wider)) for c, s in protected if s.column == column}
+            by_cohort = {cohort: s for cohort, s in protected if s.column == column}
+            large = {cohort: list(_large(slices, wider)) for cohort, slices in by_cohort.items()}
             cohorts = [cohort for cohort, measures in large.items() if measures]
             if cohorts and column not in by_column:
-                by_column[column] = Difference(column, cohorts, large[cohorts[0]], sure)
+                first = cohorts[0]
+                by_column[column] = Difference(
+                    column, cohorts, large[first], sure, by_cohort[first]
+                )
     return by_column
 
 

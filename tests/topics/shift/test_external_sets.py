@@ -183,3 +183,23 @@ def test_four_hospitals_are_scored_apart(project, shared):
     assert dataset.models["m"].external["zurich"].metrics["calibration_intercept"].low > 1
     assert "weak-cohort" in codes(dataset)
     assert "zurich" in render_study(results, undrawn)["study/d/m.html"]
+
+
+def test_several_shifted_sets_are_one_finding_that_is_true_of_each(project, tables):
+    project.write("same.csv", tables["same"].assign(pulse=tables["same"].pulse + 2))
+    (finding,) = [each for each in project.dataset(STUDY).findings if each.code == "shift"]
+    assert finding.message.startswith("The rows of same and older are unlike the training rows.")
+    assert "The target moves in older:" in finding.message
+    assert "move in one or more of them." in finding.message
+    assert set(finding.columns) == {"age", "pulse"}
+
+
+@pytest.mark.parametrize(("rows", "cell"), [(0, None), (4, None), (5, 5)])
+def test_a_value_is_counted_only_in_a_set_that_has_five_rows_of_it(project, tables, rows, cell):
+    for name, held in (("here", 50), ("same", rows), ("older", 50)):
+        ward = np.where(np.arange(300) < held, "burns", "general")
+        project.write(f"{name}.csv", tables[name].assign(ward=ward))
+    results = project.results(STUDY)
+    assert results.datasets["d"].cohorts["same"].columns[-1].counts.get("burns") == cell
+    page = render_study(results, undrawn)["study/index.html"]
+    assert ("none or few" in page) == (rows == 4)

@@ -77,7 +77,7 @@ def test_points_that_moved_fail_by_the_number_that_the_shift_table_has(project, 
 
 
 @pytest.mark.parametrize("task", ["classification", "regression"])
-def test_a_trained_models_predictions_are_out_of_sample_on_both_sides(project, tables, task):
+def test_a_trained_models_index_is_the_lesser_against_test_and_training_rows(project, tables, task):
     (table, external), is_regression = tables, task == "regression"
     kind = LinearRegression if is_regression else LogisticRegression
     text = study(f'estimator = "{kind.__name__}"', split='method = "holdout"', task=task)
@@ -94,7 +94,9 @@ def test_a_trained_models_predictions_are_out_of_sample_on_both_sides(project, t
 
     (gate,) = project.results(text).gates
 
-    assert gate.observed == pytest.approx(psi(before, predicted(table, external)))
+    after = predicted(table, external)
+    lesser = min(psi(before, after), psi(predicted(table, table), after))
+    assert gate.observed == pytest.approx(lesser)
 
 
 def test_stable_points_pass_on_the_final_set_and_the_page_shows_the_number(project, tables):
@@ -106,18 +108,28 @@ def test_stable_points_pass_on_the_final_set_and_the_page_shows_the_number(proje
     (gate,), shift = results.gates, results.datasets["d"].shifts[-1]
     assert (gate.passed, gate.observed) == (True, shift.predictions["m"].psi)
     assert (again.gates, fits) == ([gate], 0)
-    assert "Against the 750 rows that rank the models" in gate.message
+    assert "Against the development rows" in gate.message
     assert "its predictions" in render_study(results, undrawn)["study/report.html"]
 
 
-def test_a_tree_that_fails_on_unchanged_data_is_said_to_have_been_refitted(project, tables):
+@pytest.mark.parametrize(
+    "model",
+    [
+        'estimator = "DecisionTreeClassifier"\nparams.max_depth = 2',
+        'estimator = "RandomForestClassifier"\nparams.n_estimators = 20',
+    ],
+)
+def test_neither_refitting_nor_overfitting_is_a_shift(project, tables, model):
+    split = "repeats = 1, test_size = 0.3"
+    results = project.results(study(model, GATE + "final_test = true", split=split))
+    assert results.gates[0].observed < 0.1
+    assert not results.datasets["d"].shifts[0].predictions["m"].shifted
+
+
+def test_a_refitted_tree_still_shows_a_real_shift(project, tables):
     tree = 'estimator = "DecisionTreeClassifier"\nparams.max_depth = 2'
-    text = study(tree, GATE + "final_test = true", split="repeats = 1, test_size = 0.3")
-
-    (gate,) = project.results(text).gates
-
-    assert not gate.passed
-    assert "against its own training rows, the refitted model has 0.0" in gate.message
+    (gate,) = project.results(study(tree)).gates
+    assert gate.observed > 0.25
 
 
 def test_a_void_model_and_one_with_no_predictions_there_fail(project, tables):

@@ -61,7 +61,7 @@ AGE = {"psi": 0.5, "shifted": True}
         ),
         (
             [shift(model=True)],
-            f"{NONE} The predictions of Forest have shifted in Zurich, which refitting alone can "
+            f"{NONE} The predictions of Forest have shifted in Zurich, which overfitting can "
             "cause.",
         ),
     ],
@@ -70,11 +70,11 @@ def test_the_answer_says_what_shifted_and_where(shifts, said):
     assert columns.glance(view_of(with_shifts(*shifts))) == said
 
 
-def test_refitting_is_no_cause_for_a_model_from_elsewhere():
+def test_overfitting_is_no_cause_for_a_model_from_elsewhere():
     dataset = with_shifts(shift(model=True))
     dataset["models"]["m0"]["timing"] = None
     (table,) = blocks(dataset, "shift", kind=Table)
-    assert "refitting" not in columns.glance(view_of(dataset)) + table.notes[0]
+    assert "fitting" not in columns.glance(view_of(dataset)) + table.notes[0]
     assert table.rows[1][1].text == "shift, 0.90"
 
 
@@ -107,7 +107,7 @@ def test_a_fold_says_that_it_holds_shifted_predictions():
         ({"psi": 0.249}, "< 0.25 (mean: 1.00 → 2.00)"),
         ({"psi": 0.25}, "0.25 (may be chance; mean: 1.00 → 2.00)"),
         ({"psi": 0.9, "p_adjusted": None}, "0.90 (mean: 1.00 → 2.00)"),
-        (AGE | {"reshaped": True}, "shift, 0.50 (mean: 1.00 → 2.00; new shape)"),
+        (AGE | {"reshaped": True}, "shift, 0.50 (mean: 1.00 → 2.00; spread or shape differs)"),
         (AGE | {"train": None}, "shift, 0.50 (mean not published)"),
         (
             AGE | {"value": "(missing)", "train": 0, "test": 0.1},
@@ -128,8 +128,8 @@ def test_a_cell_says_what_moved(age, cell):
     ("scores", "said"),
     [
         ([0.7, 0.9, 0.8], "F1 between 0.700 and 0.900 over 3 periods, and 0.800 in the last of"),
-        ([0.7, 0.7001, None], "F1 0.700 in the 2 periods with a score."),
-        ([None] * 3, "no F1 in any single period."),
+        ([0.7, 0.7001, 0.7], "F1 0.700 in each of 3 periods."),
+        ([0.7, 0.9, None], "F1 in too few periods to show a trend."),
     ],
 )
 def test_scores_over_time_open_with_their_range(scores, said):
@@ -137,6 +137,8 @@ def test_scores_over_time_open_with_their_range(scores, said):
     for period, score in zip(dataset["periods"], scores, strict=True):
         period["scores"] = {"m0": score}
     assert blocks(dataset, "time", kind=Paragraph)[0].content.startswith(f"Forest has {said}")
+    assert len(figures(dataset, "time", "m0")) == (None not in scores)
+    assert len(figures(dataset, "time")) == 1 + (None not in scores)
 
 
 @pytest.mark.parametrize(("drawn", "said"), [(True, "right of the dashed"), (False, "left out")])
@@ -168,3 +170,31 @@ def test_a_final_test_set_from_the_same_time_has_no_periods(project, case):
     periods = project.dataset(study).periods
     assert sum(period.rows for period in periods) == 450
     assert not any(period.final for period in periods)
+
+
+@pytest.mark.parametrize(
+    ("far", "near", "said"),
+    [
+        ("ab", "ab", "“a” and “b” have shifted in Zurich and in Bern."),
+        ("ab", "ac", "“a” has shifted in Zurich and in Bern, and 2 more in only some of them."),
+        ("a", "b", "One or more of “a” and “b” have shifted in Zurich and in Bern."),
+    ],
+)
+def test_what_is_said_of_several_sets_holds_in_each(far, near, said):
+    shifts = [
+        shift(name, features=[moved(column, **AGE) for column in names], shifted=len(names))
+        for name, names in (("far", far), ("near", near))
+    ]
+    assert columns.glance(view_of(with_shifts(*shifts))) == said
+
+
+def test_each_short_fold_of_a_long_history_is_a_period(project):
+    days = pd.Series(range(900))
+    project.write("d.csv", pd.DataFrame({"day": days, "x": days % 7, "y": days % 7 + days / 99}))
+    dataset = project.dataset("""
+        datasets.d = { path = "d.csv", target = "y", time = "day" }
+        evaluation = { metrics = ["mae"], split = { method = "time", folds = 4, horizon = 12 } }
+        models.m.estimator = "Ridge"
+    """)
+    scores = [period.scores["m"] for period in dataset.periods if period.scores]
+    assert scores == pytest.approx(dataset.primary("m").splits)

@@ -212,9 +212,9 @@ def test_a_missing_measure_has_its_own_reason(project, women, hired, reasons):
 def test_too_few_folds_in_time_are_the_reason_for_no_measures(project, case, folds, measured):
     results = project.results(case("out-of-time-report", "folds = 3", f"folds = {folds}"))
     pages = render_study(results, undrawn)
-    reason = 'at least 30 rows from 5 folds, and "M" has only 4 folds.'
+    reason = "It takes test rows from at least 5 folds, and these are from 4."
     for page in (words(pages["study/index.html"]), words(pages["study/d/m.html"])):
-        assert (reason in page.replace('"F" has', '"M" has')) != measured
+        assert (reason in page) != measured
         assert "slices have enough rows" not in page
         assert not re.search("test groups|in groups", page)
 
@@ -239,7 +239,10 @@ def test_a_finding_sees_a_disparity_in_the_negative_outcome_unless_the_other_is_
     study = decisions(project, 880, 960)
     results = project.results(study)
     (finding,) = [each for each in results.datasets["d"].warnings() if each.code == "disparity"]
-    assert finding.message == 'It treats slices of "sex" differently. See Fairness for the gap.'
+    assert finding.message == (
+        'It treats people differently by "sex". It predicts "0" for "m" 0.33 times as often as for '
+        '"f".'
+    )
     card = render_study(results, undrawn)["study/d/m.md"]
     assert "It treats people differently by “sex”, in its predictions." in card
     assert "**Ratio of “0” predictions**: 0.33 (" in card
@@ -277,3 +280,58 @@ def test_a_slice_that_is_judged_on_one_rate_is_not_called_too_small(project, cas
     assert '"c" has no recall to compare' in gate.message
     assert "only its false-positive rate counts" in gate.message
     assert "Too small" not in gate.message
+
+
+def with_a_small_slice(project, refused, rows):
+    """Nine in ten of 200 women and of 200 men are hired. So many of a few others are refused."""
+    said = np.r_[np.arange(400) % 20 > 1, np.arange(rows) >= refused]
+    sex = np.repeat(["f", "m", "x"], [200, 200, rows])
+    hired = np.arange(len(sex)) % 2
+    project.write("d.csv", pd.DataFrame({"sex": sex, "hired": hired, "said": 1 * said}))
+    return STUDY.replace(', ["sex", "town"]', "") + "favourable = 1\n"
+
+
+# At 1 − 0.05 / 3, the exact interval of 20 refusals in 200 ends at 16.2%. That of 9 in 25 starts
+# at 15.1%, and that of 10 in 25 at 18.0%.
+@pytest.mark.parametrize(("refused", "judged"), [(25, True), (10, True), (9, False), (2, False)])
+def test_a_small_slice_is_judged_if_its_interval_sets_it_apart_and_else_named(
+    project, refused, judged
+):
+    results = project.results(with_a_small_slice(project, refused, 25) + RATIO_GATE)
+    (gate,), (view,) = results.gates, dataset_views(results)
+    assert gate.passed != judged
+    assert gate.observed == pytest.approx((1 - refused / 25) / 0.9 if judged else 1)
+    assert ("disparity" in [finding.code for finding in view.dataset.warnings()]) == judged
+    assert "“x”" in fairness.glance(view)
+    assert ("but “x” has too few rows to tell." in fairness.glance(view)) != judged
+    assert ("never predicts “1” for “x”" in fairness.glance(view)) == (refused == 25)
+    assert '"x"' in gate.message
+    checks = [check for check in view.dataset.checks if check.code == "disparity"]
+    assert ['"x" has too few' in check.reason for check in checks] == ([] if judged else [True])
+
+
+@pytest.mark.parametrize(("bound", "passed"), [(0.45, False), (0.1, True)])
+def test_a_small_slice_fails_a_gate_on_scores_only_by_its_whole_interval(project, bound, passed):
+    study = with_a_small_slice(project, 10, 20)
+    table = pd.read_csv(project.folder / "d.csv")
+    table.loc[table.sex == "x", "hired"] = 1 - table.said
+    project.write("d.csv", table)
+    gate = RATIO_GATE.replace("selection_rate_ratio", "accuracy").replace("0.8", str(bound))
+    (gate,) = project.results(study + gate).gates
+    assert (gate.passed, 'Too small to judge: "x"' in gate.message) == (passed, passed)
+
+
+def test_rows_too_few_to_publish_are_pooled_under_a_label_that_says_so(project):
+    (slices,) = project.dataset(with_a_small_slice(project, 3, 3)).models["m"].slices
+    labels = [part.label for part in slices.slices]
+    assert labels == ["f (plus 3 other rows, pooled for privacy)", "m"]
+
+
+@pytest.mark.parametrize(("women", "named"), [(710, True), (730, False)])
+def test_a_small_slice_does_not_hide_a_large_one_below_four_fifths(project, women, named):
+    study = decisions(project, women, 900) + "favourable = 1"
+    others = pd.DataFrame({"sex": "x", "hired": [0, 1] * 10, "said": 0})
+    project.write("d.csv", pd.concat([pd.read_csv(project.folder / "d.csv"), others]))
+    (finding,) = [each for each in project.dataset(study).warnings() if each.code == "disparity"]
+    said = 'It never predicts "1" for "x", as it does for "m".'
+    assert finding.message.endswith(said + ' For "f" it does so 0.79 times as often.' * named)

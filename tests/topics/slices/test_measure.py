@@ -58,7 +58,9 @@ def test_slices_score_the_out_of_fold_predictions(project, table):
         alarms = rows.said[rows.y == 0].mean()
         assert each.rates["false_positive_rate"].value == pytest.approx(alarms)
     gap = next(gap for gap in sites.gaps if gap.rate == "recall")
-    assert (gap.highest, gap.lowest) == ("north", "south")
+    # The small slice counts, since even its wide interval lies above that of the south.
+    assert (gap.highest, gap.lowest) == ("tiny", "south")
+    assert sites.slices[2].rates["recall"].low > sites.slices[1].rates["recall"].high
     assert gap.low > 0
     assert all(gap.low < 0 for gap in ages.gaps)
     assert dataset.methods[sites.method].approximate
@@ -100,3 +102,10 @@ def test_a_share_in_few_groups_has_korn_and_graubards_fewer_rows():
     rows = 5 * (norm.ppf(0.975) / t.ppf(0.975, 5)) ** 2
     expected = proportion_confint(rows / 3, rows, method="wilson")
     assert share_of(hits, groups).interval(0.95) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("hits", "rows"), [(0, 5), (1, 5), (12, 25), (25, 25)])
+def test_a_cautious_interval_is_the_wider_of_wilsons_and_the_exact_one(hits, rows):
+    ends = [binomtest(hits, rows).proportion_ci(0.95, method) for method in ("exact", "wilson")]
+    expected = min(end.low for end in ends), max(end.high for end in ends)
+    assert ShareEstimate(hits / rows, rows).cautious_interval(0.95) == pytest.approx(expected)

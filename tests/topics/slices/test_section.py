@@ -145,21 +145,27 @@ def protected(ratio=0.9, odds=(0.05, 0), gap_low=0.01):
 
 
 CLEAR = "Forest is not shown to treat people very differently by “plan”"
+SURE = "Forest treats people differently by “plan”."
 CHANCE = "Forest may treat people differently by “plan”, though that could be chance."
+RATIO = "It predicts “yes” for “basic” 0.79 times as often as for “plus”."
+MISSES = "It misses “yes” more often for “basic” than for “plus”, by"
 
 
 @pytest.mark.parametrize(
     ("measures", "said"),
     [
         ({"ratio": 0.8}, f"{CLEAR}."),
-        ({"ratio": 0.79}, "Forest treats people differently by “plan”, in its predictions."),
-        ({"ratio": 0.79, "gap_low": 0.001}, CHANCE),
+        ({"ratio": 0.79}, f"{SURE} {RATIO}"),
+        ({"ratio": 0.79, "gap_low": 0.001}, f"{CHANCE} {RATIO}"),
         ({"ratio": 0.79, "gap_low": -0.001}, f"{CLEAR}."),
         ({"odds": (0.1, 0.05)}, f"{CLEAR}."),
-        ({"odds": (0.11, 0.05)}, "Forest treats people differently by “plan”, in its mistakes."),
-        ({"odds": (0.2, 0.01)}, CHANCE),
+        ({"odds": (0.11, 0.05)}, f"{SURE} {MISSES} 0.11."),
+        ({"odds": (0.2, 0.01)}, f"{CHANCE} {MISSES} 0.20."),
         ({"odds": (0.2, 0)}, f"{CLEAR}."),
-        ({"odds": None}, f"{CLEAR}, where that could be measured."),
+        (
+            {"odds": None},
+            f"{CLEAR}, where that could be measured, but “Plain words.” has too few rows to tell.",
+        ),
         (
             {"odds": None, "ratio": None},
             "How Forest treats people by “plan” could not be measured.",
@@ -171,13 +177,13 @@ def test_fairness_opens_with_what_was_shown(measures, said):
 
 
 @pytest.mark.parametrize(
-    ("inside", "where"),
-    [(0.05, "in Bern, in its mistakes"), (0.3, "on the rows that rank the models and in Bern")],
+    ("inside", "where", "there"),
+    [(0.05, "in Bern", ""), (0.3, "in cross-validation and in Bern", ", in cross-validation")],
 )
-def test_every_test_set_that_shows_a_difference_is_named(inside, where):
+def test_every_test_set_that_shows_a_difference_is_named(inside, where, there):
     dataset = protected(odds=(inside, inside - 0.05)) | factory.cohorts(far=factory.cohort("Bern"))
     dataset["models"]["m0"]["external"] = {"far": {"slices": [column(protected(odds=(0.3, 0.2)))]}}
-    said = f"Forest treats people differently by “plan” {where}."
+    said = f"Forest treats people differently by “plan” {where}. {MISSES} 0.30{there}."
     assert fairness.glance(view_of(dataset)) == said
 
 
@@ -217,3 +223,32 @@ def test_slices_without_scores_give_their_reason():
     pages = pages_of(dataset)
     assert "[1] It has one class." in pages["d/m0.html"]
     assert "basic 200 rows 0.400 not available [1] 0.880 0.830 to 0.930" in pages["index.html"]
+
+
+def test_a_gap_in_false_alarms_is_against_the_slice_that_has_more():
+    dataset = protected(odds=(0.2, 0.1))
+    column(dataset)["disparities"]["equalized_odds_difference"]["rate"] = "false_positive_rate"
+    said = "It wrongly predicts “yes” more often for “plus” than “basic”, by 0.20."
+    assert fairness.glance(view_of(dataset)) == f"{SURE} {said}"
+
+
+@pytest.mark.parametrize(
+    ("inside", "said"),
+    [
+        ([], "“plus” has too few rows to tell in Bern."),
+        (["plus"], "“plus” has too few rows to tell in cross-validation and in Bern."),
+        (["basic"], "“basic” and “plus” have too few rows to tell in some test sets."),
+    ],
+)
+def test_a_statement_of_parity_places_the_slices_that_it_leaves_out(inside, said):
+    dataset, far = protected() | factory.cohorts(far=factory.cohort("Bern")), column(protected())
+    column(dataset)["disparities"]["selection_rate_ratio"]["left_out"] = inside
+    far["disparities"]["selection_rate_ratio"]["left_out"] = ["plus"]
+    dataset["models"]["m0"]["external"] = {"far": {"slices": [far]}}
+    assert fairness.glance(view_of(dataset)) == f"{CLEAR}, but {said}"
+
+
+def test_a_weighted_share_has_no_fraction_beside_it():
+    weights = {"column": "w", "effective_rows": 400}
+    (table,) = blocks(protected() | {"weights": weights}, "fairness", "m0", Table)
+    assert table.rows[1][1].plain == "25.0% (21.0% to 29.0%)"

@@ -24,7 +24,7 @@ from evalreport.topics.shift.measure.predictions import (
 from evalreport.topics.shift.measure.stability import is_shifted, measured_shifts
 
 _PERIODS = 18
-_ROWS_IN_PERIOD = 40
+_ROWS_IN_PERIOD, _ROWS_IN_FOLD = 40, 10
 
 
 def shifts(test_sets: TestSets) -> list[Shift]:
@@ -45,7 +45,7 @@ def shifts(test_sets: TestSets) -> list[Shift]:
 
 
 def periods(test_sets: TestSets) -> list[Period]:
-    """The target and scores in periods of about equal size.
+    """The target and scores in periods. In time, there are at least as many as folds.
 
     Rows that are never tested get their own periods, as does a final test set that comes last.
     """
@@ -59,18 +59,28 @@ def periods(test_sets: TestSets) -> list[Period]:
     )
     if final:
         earlier = np.setdiff1d(earlier, final.design.splits.tested)
-    measured = [*_periods(ranking, earlier, scored=False), *_periods(ranking, tested)]
+    size = max(len(tested) / _PERIODS, _ROWS_IN_PERIOD)
+    untested_size = max(len(ranking.dataset.y) / _PERIODS, _ROWS_IN_PERIOD)
+    if ranking.design.splits.kind == "time":
+        size = min(size, max(len(tested) / ranking.design.splits.folds, _ROWS_IN_FOLD))
+    measured = [
+        *_periods(ranking, earlier, untested_size, scored=False),
+        *_periods(ranking, tested, size),
+    ]
     if final and is_later:
-        measured += _periods(final, final.design.splits.tested)
+        rows = final.design.splits.tested
+        measured += _periods(final, rows, max(size, len(rows) / _PERIODS))
     return measured if len(measured) > 2 else []
 
 
-def _periods(test_set: TestSet, rows: Array, *, scored: bool = True) -> Iterator[Period]:
-    """The periods of these rows. If `scored`, they are the test set's, in its order."""
+def _periods(
+    test_set: TestSet, rows: Array, size: float, *, scored: bool = True
+) -> Iterator[Period]:
+    """These rows in periods of about `size`. If `scored`, they are the test set's, in order."""
     timeline = test_set.dataset.timeline
     if timeline is None or len(rows) < FEWEST_ROWS:
         return
-    size, ranks = max(len(test_set.dataset.y) / _PERIODS, _ROWS_IN_PERIOD), timeline.ranks[rows]
+    ranks = timeline.ranks[rows]
     predictions = {name: test_set.once(name) for name in test_set.runs if scored}
     for positions in bins_of(ranks, max(round(len(rows) / size), 1)):
         truth, scores = test_set.design.truth.take(rows[positions]), dict[str, float | None]()

@@ -6,9 +6,7 @@ from evalreport.inference.gates import Condition
 from evalreport.learners.learner import Learner
 from evalreport.metrics.prediction import Prediction
 from evalreport.results.gates import Gate
-from evalreport.results.rounding import number
 from evalreport.results.shift import LARGE_PSI, Stability
-from evalreport.results.wording import count
 from evalreport.tasks.task import Task
 from evalreport.topics.shift.measure.stability import (
     RISK,
@@ -29,16 +27,24 @@ def moved_in_split(model: str, split: int, test_sets: TestSets) -> Stability | N
 
 
 def moved_in_cohort(model: str, cohort: str, test_sets: TestSets) -> Stability | None:
-    """The shift in a model's predictions, from the splits' test rows to a cohort.
+    """The shift in a model's predictions on a cohort: the lesser of its moves from two references.
 
-    Both are out of sample. On its training rows, a flexible model's predictions are unlike any.
+    The splits' test rows were predicted by other fits, so refitting moves the predictions from
+    those. Overfitting moves them from the refit's own training rows. A real shift does both.
     """
-    sides = test_sets.ranking, test_sets.cohorts[cohort]
-    before, after = (side.once(model) for side in sides)
+    ranking, later = test_sets.ranking, test_sets.cohorts[cohort]
+    before, after = ranking.once(model), later.once(model)
     if before is None or after is None:
         return None
-    train, test = (Sample(side.dataset, side.design.splits.tested) for side in sides)
-    return _moved(model, test_sets, before, after, train, test)
+    references = [(ranking.design.splits.tested, before)]
+    if ranking.experiment.models[model].learner.follows_splits:
+        references += ranking.runs[model].outer.part(slice(-1, None)).train
+    test = Sample(later.dataset, later.design.splits.tested)
+    moves = (
+        _moved(model, test_sets, reference, after, Sample(ranking.dataset, rows), test)
+        for rows, reference in references
+    )
+    return min(moves, key=lambda moved: moved.psi)
 
 
 def judge_stability(condition: Condition, test_sets: TestSets) -> Gate | None:
@@ -48,28 +54,8 @@ def judge_stability(condition: Condition, test_sets: TestSets) -> Gate | None:
     moved = moved_in_cohort(condition.spec.model, condition.cohort, test_sets)
     if moved is None:
         return condition.outcome(None, "The model failed.")
-    design = test_sets.ranking.design
-    observed, text = condition.observe(moved.psi, None, design.confidence)
-    rows = count(len(design.splits.tested), "row")
-    text = f"Against the {rows} that rank the models, it has {text}"
-    if not condition.holds(moved.psi):
-        text += _on_refitting(condition.spec.model, condition.cohort, test_sets)
-    return condition.outcome(observed, text)
-
-
-def _on_refitting(model: str, cohort: str, test_sets: TestSets) -> str:
-    """Says that a refit moves predictions too, as a tree's few values do on unchanged data."""
-    ranking, later = test_sets.ranking, test_sets.cohorts[cohort]
-    if not ranking.experiment.models[model].learner.follows_splits:
-        return ""
-    text = " It was refitted in between, which counts too"
-    refit = ranking.runs[model].outer.part(slice(-1, None))
-    if not refit.train:
-        return f"{text}."
-    ((rows, before),) = refit.train
-    train, test = Sample(ranking.dataset, rows), Sample(later.dataset, later.design.splits.tested)
-    alone = _moved(model, test_sets, before, later.predicted(model), train, test)
-    return f"{text}: against its own training rows, the refitted model has {number(alone.psi, 2)}."
+    observed, text = condition.observe(moved.psi, None, test_sets.ranking.design.confidence)
+    return condition.outcome(observed, f"Against the development rows, it has {text}")
 
 
 def _moved(

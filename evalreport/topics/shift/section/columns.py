@@ -51,10 +51,8 @@ def glance(view: DatasetView) -> str:
         target = [shift for shift in found if shift.target.shifted]
         features = [shift for shift in found if shift.shifted]
         clauses = [f"the target has shifted {_where(view, target)}"] if target else []
-        if features == target:
-            clauses.append(f"{_features(features)} too")
-        elif features:
-            clauses.append(f"{_features(features)} shifted {_where(view, features)}")
+        if features:
+            clauses.append(_features(view, features, as_target=features == target))
         text = f"{'; '.join(clauses)}."
         text = text[0].upper() + text[1:]
     moved = [s for s in shifts if model in s.predictions and s.predictions[model].shifted]
@@ -63,21 +61,28 @@ def glance(view: DatasetView) -> str:
         cause = ""
         if unexplained and view.dataset.models[model].timing:
             there = "" if unexplained == moved else f" {_where(view, unexplained)}"
-            cause = f", which {_causes(unexplained)} alone can cause{there}"
+            cause = f", which overfitting can cause{there}"
         text += (
             f" The predictions of {view.label(model)} have shifted {_where(view, moved)}{cause}."
         )
     return text
 
 
-def _features(shifts: Sequence[Shift]) -> str:
-    """The features that shifted on any of these sets, with their verb."""
-    names = dict.fromkeys(f.column for shift in shifts for f in shift.features if f.shifted)
+def _features(view: DatasetView, shifts: Sequence[Shift], *, as_target: bool) -> str:
+    """A clause on the features that shifted, which holds for each one of these sets."""
+    by_set = [[f"“{f.column}”" for f in shift.features if f.shifted] for shift in shifts]
+    names = [*dict.fromkeys(name for of_set in by_set for name in of_set)]
+    common = [name for name in names if all(name in of_set for of_set in by_set)]
+    shifted = "too" if as_target else f"shifted {_where(view, shifts)}"
     # Only the features that moved most are stored.
     if any(shift.shifted > len(shift.features) for shift in shifts):
-        return f"at least {max(len(names), *(shift.shifted for shift in shifts)):,} features have"
-    listed = joined([f"“{name}”" for name in names], "features")
-    return f"{listed} {'has' if len(names) == 1 else 'have'}"
+        fewest = min(shift.shifted for shift in shifts)
+        return f"at least {count(fewest, 'feature has', 'features have')} {shifted}"
+    if not common:
+        return f"one or more of {joined(names, 'features')} have {shifted}"
+    text = f"{joined(common, 'features')} {'has' if len(common) == 1 else 'have'} {shifted}"
+    others = len(names) - len(common)
+    return f"{text}, and {others:,} more in only some of them" if others else text
 
 
 def _where(view: DatasetView, shifts: Sequence[Shift], joiner: str = "and") -> str:
@@ -100,11 +105,12 @@ def of_dataset(view: DatasetView) -> Blocks:
     columns = [TableColumn("PSI of", [row.name for row in rows])]
     for index, shift in enumerate(shifts):
         head = Cell(shift.title, f"{shift.shifted} of {count(shift.tested, 'feature')} shifted")
-        columns.append(TableColumn(head, [_cell(view, row, row.moves[index]) for row in rows]))
+        cells = [_cell(view, row, row.moves[index]) for row in rows]
+        # As prose the cells wrap, so that several sets fit the page.
+        columns.append(TableColumn(head, cells, prose=len(shifts) > 2))
     notes = ["Under each index is a mean or a share, before and after."]
-    fitted = [s for s in shifts if any(view.dataset.models[m].timing for m in s.predictions)]
-    if fitted:
-        notes[0] += f" Predictions also move through {_causes(fitted)}."
+    if any(view.dataset.models[model].timing for shift in shifts for model in shift.predictions):
+        notes[0] += " Overfitting also moves predictions."
     hidden = sum(row.shifted for row in rows[in_view:])
     more = "More columns and models" + (f", {hidden} with shifted predictions" if hidden else "")
     table = Table.of(*columns, notes=notes, fold=Fold(in_view, more))
@@ -113,17 +119,12 @@ def of_dataset(view: DatasetView) -> Blocks:
         rule.append(f"The {_MOST_FEATURES} features that moved most are listed.")
     if any(shift.kind == "cohort" and shift.predictions for shift in shifts):
         rule.append(
-            "Predictions on a final or external set are compared with those for the rows that "
-            "rank the models, since both are out of sample."
+            "Predictions on a final or external set are compared with those for the splits' test "
+            "rows, which refitting moves, and for the training rows, which overfitting moves. The "
+            "smaller index is given."
         )
     explained = Details("What counts as a shift", [Paragraph(" ".join(rule))])
     yield from introduced(f"{glance(view)} {_PSI}", [table, explained])
-
-
-def _causes(shifts: Sequence[Shift]) -> str:
-    """What moves a trained model's predictions on these sets, even where the data are unchanged."""
-    causes = {"cohort": "refitting", "split": "overfitting"}
-    return " or ".join(dict.fromkeys(causes[shift.kind] for shift in shifts))
 
 
 def _rows(view: DatasetView) -> tuple[list[_Row], int]:
@@ -176,7 +177,7 @@ def _cell(view: DatasetView, row: _Row, moved: Stability | None) -> Cell:
     elif None in (moved.train, moved.test):
         detail = "mean not published"
     else:
-        shape = "; new shape" if moved.shifted and moved.reshaped else ""
+        shape = "; spread or shape differs" if moved.shifted and moved.reshaped else ""
         detail = f"mean: {before} → {after}{shape}"
     if moved.shifted:
         return Cell(f"shift, {number(moved.psi, 2)}", detail, "strong")

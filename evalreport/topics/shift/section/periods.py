@@ -13,6 +13,7 @@ from evalreport.results.shift import Period
 from evalreport.results.wording import count
 
 _MOST_MODELS = 5
+_FEWEST_FOR_TREND = 3
 
 
 def of_dataset(view: DatasetView) -> Blocks:
@@ -33,13 +34,13 @@ def _range(view: DatasetView, model: str, subject: str) -> str:
     """A model's lowest, highest and latest score. No trend is tested, so none is claimed."""
     scored = [period for period in view.dataset.periods if period.scores.get(model) is not None]
     metric = view.dataset.metrics[view.dataset.primary_metric].spoken
-    if not scored:
-        return f"{subject} has no {metric} in any single period."
+    if len(scored) < _FEWEST_FOR_TREND:
+        return f"{subject} has {metric} in too few periods to show a trend."
     values, places = [period.scores[model] or 0 for period in scored], view.internal.places()
     low, high, last = (number(value, places) for value in (min(values), max(values), values[-1]))
     periods = count(len(scored), "period")
     if low == high:
-        return f"{subject} has {metric} {low} in the {periods} with a score."
+        return f"{subject} has {metric} {low} in each of {periods}."
     return (
         f"{subject} has {metric} between {low} and {high} over {periods}, and {last} in the last "
         "of them."
@@ -51,17 +52,22 @@ def _span(period: Period) -> Cell:
     return Cell(dates, count(period.rows, "row") + (", final test set" if period.final else ""))
 
 
-def _divide(view: DatasetView) -> tuple[float | None, str]:
+def _divide(view: DatasetView, periods: Sequence[Period]) -> tuple[float | None, str]:
     """Where the final test set begins on the axis, and a sentence on that or on its absence."""
-    first = next((i for i, period in enumerate(view.dataset.periods) if period.final), None)
+    first = next((i for i, period in enumerate(periods) if period.final), None)
     if first is not None:
         return first - 0.5, " The final test set is right of the dashed line."
     return None, " The final test set is left out." if view.dataset.split.final_test_size else ""
 
 
 def _scores(view: DatasetView, models: Sequence[str]) -> Figure | None:
-    periods, places, series = view.dataset.periods, view.internal.places(), []
-    shown = [m for m in dict.fromkeys(models) if any(p.scores.get(m) is not None for p in periods)]
+    periods = [period for period in view.dataset.periods if period.scores]
+    places, series = view.internal.places(), []
+    shown = [
+        model
+        for model in dict.fromkeys(models)
+        if sum(period.scores.get(model) is not None for period in periods) >= _FEWEST_FOR_TREND
+    ]
     for model in shown:
         label, values = view.short_label(model), [period.scores.get(model) for period in periods]
         tips = [
@@ -71,11 +77,11 @@ def _scores(view: DatasetView, models: Sequence[str]) -> Figure | None:
         series.append(Series(label, view.colours[model], values, tips))
     if not series:
         return None
-    scored, (divide, final) = [period for period in periods if period.scores], _divide(view)
+    divide, final = _divide(view, periods)
     table = Table.of(
-        TableColumn("Period", map(_span, scored)),
+        TableColumn("Period", map(_span, periods)),
         *(
-            TableColumn(view.label(m), [number(p.scores.get(m), places) for p in scored])
+            TableColumn(view.label(m), [number(p.scores.get(m), places) for p in periods])
             for m in shown
         ),
     )
@@ -97,13 +103,13 @@ def _target(view: DatasetView) -> Figure:
     places = decimals(max(abs(value or 0) for value in values))
     tips = [f"{_span(period).text}: {number(period.target, places)}" for period in periods]
     tested = next((i for i, period in enumerate(periods) if period.scores), 0)
-    divide, said = _divide(view)
+    divide, said = _divide(view, periods)
     if divide is None and tested:
         divide, said = tested - 0.5, f" Those left of the dashed line are never tested.{said}"
     series = [Series(title, DATA, values, tips)]
     return Figure(
         f"{title} by period",
-        f"Periods hold about equally many rows.{said}",
+        f"Periods may differ in length.{said}",
         series_chart(series, [period.start for period in periods], title, divide),
         Table.of(
             TableColumn("Period", map(_span, periods)),

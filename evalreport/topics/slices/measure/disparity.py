@@ -9,7 +9,7 @@ from evalreport.stats import shares
 from evalreport.stats.shares import ShareEstimate
 from evalreport.tasks.task import Task
 
-# Each rate, for the slices that have enough rows for it.
+# Each rate, for the slices that can be judged on it.
 Rated = dict[RateName, dict[str, ShareEstimate]]
 
 
@@ -21,6 +21,16 @@ def _ends(rates: Mapping[str, ShareEstimate]) -> tuple[str, str]:
 def _level(confidence: float, *rates: Mapping[str, ShareEstimate]) -> float:
     """The confidence of each pair's interval, by Bonferroni's rule over all pairs of slices."""
     return 1 - (1 - confidence) / sum(math.comb(len(of_rate), 2) for of_rate in rates)
+
+
+def set_apart(rates: Mapping[str, ShareEstimate], confidence: float) -> set[str]:
+    """The slices whose interval does not overlap some other's, however few rows they have."""
+    ends = {
+        label: share.cautious_interval(1 - (1 - confidence) / len(rates))
+        for label, share in rates.items()
+    }
+    pairs = (pair for pair in permutations(ends, 2) if ends[pair[0]][1] < ends[pair[1]][0])
+    return {label for pair in pairs for label in pair}
 
 
 def gaps(rated: Rated, confidence: float) -> Iterator[Gap]:

@@ -63,7 +63,13 @@ def _on_disparity(condition: Condition, slices: Slices, test_set: TestSet) -> Ga
 
 
 def _on_worst(condition: Condition, slices: Slices, test_set: TestSet) -> Gate:
-    if not (parts := [part for part in slices.slices if not part.small]):
+    def surely_fails(part: Slice) -> bool:
+        if part.low is None or part.high is None or part.low == part.high:
+            return False
+        return not condition.holds(part.low) and not condition.holds(part.high)
+
+    parts = [part for part in slices.slices if not part.small or surely_fails(part)]
+    if not parts:
         return condition.outcome(None, "Every slice is too small to judge.")
     if lacking := next((part for part in parts if part.value is None), None):
         return condition.outcome(
@@ -83,5 +89,5 @@ def _on_worst(condition: Condition, slices: Slices, test_set: TestSet) -> Gate:
         map(observe, parts),
         key=lambda judged: -math.inf if judged[0] is None else condition.sign * judged[0],
     )
-    small = [part.label for part in slices.slices if part.small]
+    small = [part.label for part in slices.slices if part not in parts]
     return condition.outcome(observed, " ".join([text, *too_small(small)]))

@@ -22,7 +22,13 @@ from evalreport.results.scores import MethodInfo
 from evalreport.results.slices import ODDS, RATES, RateName, Share, Slice, Slices, too_few_text
 from evalreport.results.wording import count, quoted
 from evalreport.stats import disclosure, shares
-from evalreport.topics.slices.measure.disparity import Rated, equalized_odds, gaps, ratios
+from evalreport.topics.slices.measure.disparity import (
+    Rated,
+    equalized_odds,
+    gaps,
+    ratios,
+    set_apart,
+)
 
 FEWEST_ROWS = 30
 # The fewest rows outside the commonest class, and in a rate's denominator.
@@ -114,12 +120,16 @@ class Slicer:
         if len(cuts) < 2:
             return "All rows are in one slice."
         if len(large) < 2:
+            groups = self._design.truth.take(self.rows).groups
+            need = count(FEWEST_GROUPS, self._cluster)
+            if groups is not None and (held := len(np.unique(groups))) < FEWEST_GROUPS:
+                return f"It takes test rows from at least {need}, and these are from {held}."
             label, positions = max(
                 (cut for cut in cuts if cut[0] not in large), key=lambda cut: len(cut[1])
             )
-            truth, need = self._truth(positions), count(FEWEST_ROWS, task.unit)
-            if truth.groups is not None:
-                need += f" from {count(FEWEST_GROUPS, self._cluster)}"
+            truth = self._truth(positions)
+            if truth.effective_rows < FEWEST_ROWS:
+                need = count(FEWEST_ROWS, task.unit)
             lack = self._why_too_few_rows(truth)
             return f"It takes two slices with at least {need}, and {quoted(label)} has {lack}."
         if measure == "selection_rate_ratio":
@@ -173,7 +183,7 @@ class Slicer:
         self, label: str, positions: Array, prediction: Prediction, rates: _Rates
     ) -> tuple[Slice, str | None]:
         """One slice's record, and the key of the method behind its interval."""
-        if np.count_nonzero(self._truth(positions).relative_weights) < disclosure.FEWEST_ROWS:
+        if not _is_published(self._truth(positions)):
             fewest = count(disclosure.FEWEST_ROWS, self.dataset.task.unit)
             reason = f"Scores of fewer than {fewest} are not published."
             counted = Slice(
@@ -229,16 +239,19 @@ class Slicer:
         return rates
 
     def _rated(self, cuts: Sequence[tuple[str, Array]], rates: Sequence[_Rates]) -> Rated:
-        """Each rate in the slices that have enough rows for it, whatever the metric needs."""
-        rated: Rated = {name: {} for name in RATES}
-        for (label, positions), of_slice in zip(cuts, rates, strict=True):
-            for name, (share, _, rows) in of_slice.items():
-                if (
-                    share
-                    and rows >= FEWEST_CASES
-                    and not self._why_too_few_rows(self._truth(positions))
-                ):
-                    rated[name][label] = share
+        """Each rate in the slices that have enough rows for it, or that stand apart with fewer."""
+        rated: Rated = {}
+        truths = {label: self._truth(positions) for label, positions in cuts}
+        for name in RATES:
+            known, large = {}, set()
+            for (label, truth), of_slice in zip(truths.items(), rates, strict=True):
+                share, _, rows = of_slice.get(name, (None, 0, 0))
+                if share and _is_published(truth):
+                    known[label] = share
+                    if rows >= FEWEST_CASES and not self._why_too_few_rows(truth):
+                        large.add(label)
+            judged = large | set_apart(known, self.design.confidence)
+            rated[name] = {label: share for label, share in known.items() if label in judged}
         return rated
 
     def _why_too_few_rows(self, truth: Truth) -> str | None:
@@ -264,6 +277,10 @@ class Slicer:
         if len(truth.classes) == 2:
             return f"{few} of “{truth.titles[1 - commonest]}”"
         return f"{few} other than “{truth.titles[commonest]}”"
+
+
+def _is_published(truth: Truth) -> bool:
+    return bool(np.count_nonzero(truth.relative_weights) >= disclosure.FEWEST_ROWS)
 
 
 _slicers: WeakKeyDictionary[TestSet, Slicer] = WeakKeyDictionary()

@@ -48,7 +48,7 @@ def of_dataset(view: DatasetView) -> Blocks:
     every = [other for name in view.leaderboard for other in _lines(view, name)]
     tables = [block for lines in _by_column(every) for block in _compared(view, lines)]
     blocks.append(Details("Both measures, for every model and protected column", tables))
-    lead = " ".join(filter(None, [glance(view), _shares(view, line)]))
+    lead = " ".join(filter(None, [_verdict(view, model, view.label(model)), _shares(view, line)]))
     yield from introduced(lead, blocks)
 
 
@@ -73,9 +73,13 @@ def of_model(view: DatasetView, model: str) -> Blocks:
 
 
 def glance(view: DatasetView) -> str:
-    """Whether the chosen model is shown to treat protected slices differently."""
+    """Whether the chosen model is shown to treat protected slices differently, and whom."""
     model = _subject(view)
-    return _verdict(view, model, view.label(model)) if model else ""
+    return _verdict(view, model, view.label(model), with_extent=True) if model else ""
+
+
+def _curly(words: str) -> str:
+    return f"“{words}”"
 
 
 def _subject(view: DatasetView) -> str:
@@ -116,7 +120,7 @@ def _foremost(view: DatasetView, model: str) -> list[_Line]:
     return [first, *(o for o in others if strength(o) == 2 and not o.sliced.intersection)]
 
 
-def _verdict(view: DatasetView, model: str, subject: str) -> str:
+def _verdict(view: DatasetView, model: str, subject: str, *, with_extent: bool = False) -> str:
     """What is shown of each protected column: a difference, perhaps one, or none."""
     dataset, differences = view.dataset, judging.differences(view.dataset, model)
     sentences: list[str] = []
@@ -126,21 +130,30 @@ def _verdict(view: DatasetView, model: str, subject: str) -> str:
             columns = [f"“{d.column}”{d.where(dataset)}" for d in chosen]
             once = all(len(d.cohorts) == 1 for d in chosen)
             ways = [way for name, way in _WAYS.items() if all(name in d.measures for d in chosen)]
-            how = f", in its {' and '.join(ways)}" if ways and sure and once else ""
+            how = (
+                f", in its {' and '.join(ways)}"
+                if ways and sure and once and not with_extent
+                else ""
+            )
             chance = "" if sure else ", though that could be chance"
             sentences.append(
                 f"{'It' if sentences else subject} {chosen[0].verb} people differently by "
                 f"{joined(columns, 'columns')}{how}{chance}."
             )
+            if with_extent and len(sentences) == 1 and not dataset.models[model].void:
+                sentences.append(chosen[0].extent(dataset, _curly))
     rest = [of for of in _by_column(_lines(view, model)) if of[0].sliced.column not in differences]
     measured = [of for of in rest if any(line.sliced.disparities for line in of)]
     if measured and not differences and not dataset.models[model].void:
         columns = [f"“{of[0].sliced.column}”" for of in measured]
         whole = all(len(line.sliced.disparities) == len(DISPARITIES) for of in rest for line in of)
+        protected = [(line.test_set.name, line.sliced) for of in measured for line in of]
+        limit = "" if whole else ", where that could be measured"
+        if unjudged := judging.unjudged(dataset, protected, _curly):
+            limit += f", but {unjudged}"
         sentences.append(
             f"{subject} is not shown to treat people very differently by "
-            f"{joined(columns, 'columns', 'or')}"
-            f"{'.' if whole else ', where that could be measured.'}"
+            f"{joined(columns, 'columns', 'or')}{limit}."
         )
     unmeasured = [f"“{of[0].sliced.column}”" for of in rest if of not in measured]
     if unmeasured:

@@ -27,26 +27,26 @@ def table(view: DatasetView, test_set: TestSetView, sliced: Slices) -> Table | N
         "recall": Cell(RATES["recall"], f"{positive} rows found"),
         "false_positive_rate": Cell(RATES["false_positive_rate"], f"others predicted {positive}"),
     }
-    truths = [_share(part.true_rate, part.small) for part in parts if part.true_rate]
+    weighted = bool(view.dataset.weights if test_set.is_internal else test_set.cohort.weighted)
+    truths = [_share(part.true_rate, part.small, weighted) for part in parts if part.true_rate]
     note = f"From {test_set.rows}, with {view.intervals(sliced.rate_method)}."
-    weighted = view.dataset.weights if test_set.is_internal else test_set.cohort.weighted
     return Table.of(
         names(view, sliced, parts),
         TableColumn(f"Truly {positive}", truths) if len(truths) == len(parts) else None,
         *(
-            TableColumn(head, [_share(part.rates[rate], part.small) for part in parts])
+            TableColumn(head, [_share(part.rates[rate], part.small, weighted) for part in parts])
             for rate, head in heads.items()
         ),
-        notes=[f"{note} Rates are weighted, and counts are not." if weighted else note],
+        notes=[f"{note} Rates are weighted." if weighted else note],
         key=f"rates-by-{sliced.column}",
         title=test_set.titled(f"Rates by {sliced.column}"),
     )
 
 
-def _share(share: Share, small: bool) -> Cell:
+def _share(share: Share, small: bool, weighted: bool) -> Cell:
     if share.value is None:
         return Cell("no rows", style="quiet")
-    details = [] if share.hits is None else [f"{share.hits:,}/{share.rows:,}"]
+    details = [] if share.hits is None or weighted else [f"{share.hits:,}/{share.rows:,}"]
     if share.low is not None and share.high is not None:
         details.append(f"{percent(share.low)} to {percent(share.high)}")
     return Cell(percent(share.value), "; ".join(details), "quiet" * small)
