@@ -13,9 +13,9 @@ from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.full_fit import full_fit_gain
 from evalreport.results.gates import Gate
-from evalreport.results.meaning import meaning, restates_score
+from evalreport.results.meaning import in_units, meaning, restates_score
 from evalreport.results.places import primary_places, primary_text
-from evalreport.results.rounding import number, with_interval
+from evalreport.results.rounding import number
 from evalreport.results.scores import Conclusion, Selected
 from evalreport.results.wording import count, joined
 
@@ -187,7 +187,7 @@ class _Adviser:
         is_slight = abs(value - (score.value or 0)) < _VISIBLE * (high - low)
         if is_slight or number(value, places) == number(score.value, places):
             return ""
-        expected = with_interval(value, low, high, places=places)
+        expected = in_units(self.dataset, leader, value, low, high)
         picking = f"Picking from {len(self._picked_from)} close models flatters"
         if described == leader:
             return f"{picking} that score: expect about {expected}."
@@ -288,7 +288,11 @@ class _Adviser:
                 text = f"The models could not be tested against {guess}"
             return f"{text}. {contest.obstacle(BASELINE, untested)}".strip()
         if contest.models[0] == BASELINE or self.dataset.by_score(contest.models)[BASELINE] == 1:
-            return f"{one} does not beat {guess}." if one else f"None beats {guess}."
+            return (
+                f"{one} scores no better than {guess}."
+                if one
+                else f"None scores better than {guess}."
+            )
         return f"{one} is not shown to beat {guess}." if one else f"None is shown to beat {guess}."
 
     def _not_even_the_incumbent(self) -> str:

@@ -378,7 +378,7 @@ def test_only_a_plain_built_in_title_loses_its_capital(title, own, spoken):
 
 def test_none_is_recommended_unless_it_beats_guessing():
     hopeless, unsure = conclusion(TWO, sign=-1), conclusion(TWO, 0.4)
-    assert (hopeless.decision, hopeless.leader) == ("None beats guessing.", "baseline")
+    assert (hopeless.decision, hopeless.leader) == ("None scores better than guessing.", "baseline")
     assert unsure.decision == "None is shown to beat guessing."
     assert hopeless.winner is unsure.winner is None
     assert hopeless.recommended == unsure.recommended == []

@@ -24,9 +24,14 @@ _ABRIDGED = "Data, secrets and folders are left out of this error. The build pri
 
 
 def decision(view: DatasetView) -> Blocks:
+    yield Paragraph(_choice(view), "conclusion")
+    yield Bullets(view.dataset.conclusion.reservations, "reservations")
+
+
+def _choice(view: DatasetView) -> str:
+    """The decision without its reservations, where the results have them apart."""
     conclusion = view.dataset.conclusion
-    yield Paragraph(conclusion.choice or conclusion.decision or conclusion.text, "conclusion")
-    yield Bullets(conclusion.reservations, "reservations")
+    return conclusion.choice or conclusion.decision or conclusion.text
 
 
 def support(view: DatasetView) -> Blocks:
@@ -77,7 +82,7 @@ def key_of_model(view: DatasetView, model: str) -> Blocks:
     facts = [
         Only("markdown", [Fact("Dataset", view.title), Fact("Positive class", view.positive)]),
         Fact(f"Effective {view.row}s", effective_rows(view)),
-        Only("markdown", [Fact("The study's decision", view.dataset.conclusion.choice)]),
+        Only("markdown", [Fact("The study's decision", _choice(view))]),
         Fact("Version", card.version),
         Fact("Licence", card.license),
     ]

@@ -112,7 +112,9 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         if len(on_cohort) > 1:
             table = _class_table(view, _ROC, sorted(on_cohort, key=_ROC.area)[:MOST_CLASSES])
             title, key = test_set.titled("ROC, by class"), test_set.titled("roc-by-class")
-            blocks.append(Only("html", titled(replace(table, title=title, key=key))))
+            cut = f"The weakest {MOST_CLASSES} of {len(on_cohort)} classes are shown."
+            notes = [*table.notes, cut] if len(on_cohort) > MOST_CLASSES else table.notes
+            blocks.append(Only("html", titled(replace(table, title=title, key=key, notes=notes))))
     yield Details(_SUMMARY, blocks)
 
 
