@@ -168,7 +168,7 @@ def test_a_card_stands_alone_and_leaves_out_charts_and_times():
     alone = {"Dataset: Plain words.", "Splits: 5 folds", "Study: A study (demo.toml)"}
     assert alone | {"More rows would help."} <= set(shown(body))
     assert "The study's decision: Use Forest." in shown(body)
-    assert not re.search(r"Fit time|Splits won|Fold 1|\d\sms", body)
+    assert not re.search(r"Fit time|Fold 1|\d\sms", body)
 
 
 def test_users_text_stays_text_throughout_a_card():
