@@ -129,8 +129,7 @@ def unjudged(
     place = on_sets(dataset, [*sets]) if dataset.cohorts else ""
     if len({frozenset(of_label) for of_label in cohorts.values()}) > 1:
         place = " in some test sets"
-    verb = "has" if len(cohorts) == 1 else "have"
-    return f"{joined([*map(quote, cohorts)], 'slices')} {verb} too few rows to tell{place}"
+    return f"{joined([*map(quote, cohorts)], 'slices')} cannot be judged{place}"
 
 
 def slicings(dataset: DatasetResult, model: str) -> list[tuple[str, Slices]]:

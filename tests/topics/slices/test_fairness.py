@@ -303,7 +303,7 @@ def test_a_small_slice_is_judged_if_its_interval_sets_it_apart_and_else_named(
     assert gate.observed == pytest.approx((1 - refused / 25) / 0.9 if judged else 1)
     assert ("disparity" in [finding.code for finding in view.dataset.warnings()]) == judged
     assert "“x”" in fairness.glance(view)
-    assert ("but “x” has too few rows to tell." in fairness.glance(view)) != judged
+    assert ("but “x” cannot be judged." in fairness.glance(view)) != judged
     assert ("never predicts “1” for “x”" in fairness.glance(view)) == (refused == 25)
     assert '"x"' in gate.message
     checks = [check for check in view.dataset.checks if check.code == "disparity"]

@@ -164,7 +164,7 @@ MISSES = "It misses “yes” more often for “basic” than for “plus”, by
         ({"odds": (0.2, 0)}, f"{CLEAR}."),
         (
             {"odds": None},
-            f"{CLEAR}, where that could be measured, but “Plain words.” has too few rows to tell.",
+            f"{CLEAR}, where that could be measured, but “Plain words.” cannot be judged.",
         ),
         (
             {"odds": None, "ratio": None},
@@ -235,9 +235,9 @@ def test_a_gap_in_false_alarms_is_against_the_slice_that_has_more():
 @pytest.mark.parametrize(
     ("inside", "said"),
     [
-        ([], "“plus” has too few rows to tell in Bern."),
-        (["plus"], "“plus” has too few rows to tell in cross-validation and in Bern."),
-        (["basic"], "“basic” and “plus” have too few rows to tell in some test sets."),
+        ([], "“plus” cannot be judged in Bern."),
+        (["plus"], "“plus” cannot be judged in cross-validation and in Bern."),
+        (["basic"], "“basic” and “plus” cannot be judged in some test sets."),
     ],
 )
 def test_a_statement_of_parity_places_the_slices_that_it_leaves_out(inside, said):
