@@ -46,8 +46,8 @@ def of_model(view: DatasetView, model: str) -> Blocks:
 def to_settle(view: DatasetView, model: str) -> str:
     """A line on how much data would tell a model from its best undecided rival, or ""."""
     pairs = sound_pairs(view, model, view.pairs_by_model[model])
-    pair = next((pair for pair in pairs if pair.next_step and pair.next_step.needed), None)
-    if pair is None or pair.next_step is None:
+    pair = next((pair for pair in pairs if pair.next_step), None)
+    if pair is None or pair.next_step is None or not pair.next_step.needed:
         return ""
     step = pair.next_step
     return (

@@ -68,11 +68,8 @@ def _subject(view: DatasetView, pairs: Sequence[Comparison], facing: bool) -> st
 def rule(view: DatasetView, pairs: Sequence[Comparison]) -> str:
     """What tells these pairs' test from another. Our own rules are named only under Method."""
     tested = [pair for pair in pairs if pair.difference is not None] or pairs
-    names = (
-        "Default test" if view.dataset.methods[pair.method].own else view.method_title(pair.method)
-        for pair in tested
-    )
-    return "; ".join(dict.fromkeys(names))
+    methods = (view.dataset.methods[pair.method] for pair in tested)
+    return "; ".join(dict.fromkeys("Default test" if info.own else info.title for info in methods))
 
 
 def _best_first(view: DatasetView, pairs: Sequence[Comparison], *, turn: bool) -> list[Comparison]:

@@ -579,7 +579,7 @@ def test_with_more_classes_the_weakest_is_counted_among_the_same_rows(project):
         pytest.approx(hits.min() / 50),
     )
     assert re.search(
-        rf"Of every 100 rows, it gets {hits.sum() / 1.5:.0f} \(.*\) right, among them "
+        rf"Of every 100 rows, m gets {hits.sum() / 1.5:.0f} \(.*\) right, among them "
         rf"{33 * hits.min() / 50:.0f} \(.*\) of the 33 “{result.tally.label}”",
         dataset.conclusion.text,
     )

@@ -79,7 +79,7 @@ def answers(dataset, model):
         ([0.9999], "over 99.9% of the time"),
         ([1 - 1e-16], "100% of the time"),
         ([0.801, 0.8, 0.804], "which is which 80% of the time."),
-        ([0.9, 0.8, 0.804], "from 80% of the time, for “b” and “c”, to 90%."),
+        ([0.9, 0.8, 0.804], "between 80% (for “b” and “c”) and 90% of the time."),
     ],
 )
 def test_the_answer_says_how_often_two_rows_are_put_in_order(areas, said):

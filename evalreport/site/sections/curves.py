@@ -132,7 +132,7 @@ def _ordering(view: DatasetView, model: str, subject: str) -> str:
     if least == most:
         return f"{start} {least} of the time. Guessing gets 50%."
     hardest = [f"“{view.class_title(c.label)}”" for c in classes if _often(c.roc_auc) == least]
-    return f"{start} from {least} of the time, for {joined(hardest, 'classes')}, to {most}."
+    return f"{start} between {least} (for {joined(hardest, 'classes')}) and {most} of the time."
 
 
 def _scored_area(view: DatasetView, model: str, curves: ClassCurves) -> float:

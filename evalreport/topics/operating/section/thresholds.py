@@ -33,7 +33,9 @@ def _whole_percent(share: float) -> str:
 def trade_off(view: DatasetView, model: str, every: Points) -> str:
     """A sentence on the false alarms that it would take to catch a round share of the positives."""
     used, wanted = points.in_use(every), f"“{view.positive}” rows"
-    opening = f"As it is used, it catches{', by weight,' * bool(view.dataset.weights)}"
+    # The top of the card counts over all repeats.
+    which = " in the first repeat" * (view.dataset.split.repeats > 1)
+    opening = f"As it is used{which}, it catches{', by weight,' * bool(view.dataset.weights)}"
     if used and not used.missed:
         return f"{opening} all {wanted} here, with {_alarms(view, used)}."
     least = used.recall + _STEP_UP if used else 0
