@@ -307,7 +307,9 @@ def test_a_small_slice_is_judged_if_its_interval_sets_it_apart_and_else_named(
     assert ("never predicts “1” for “x”" in fairness.glance(view)) == (refused == 25)
     assert '"x"' in gate.message
     checks = [check for check in view.dataset.checks if check.code == "disparity"]
-    assert ['"x" has too few' in check.reason for check in checks] == ([] if judged else [True])
+    assert ['"x" cannot be judged' in check.reason for check in checks] == (
+        [] if judged else [True]
+    )
 
 
 @pytest.mark.parametrize(("bound", "passed"), [(0.45, False), (0.1, True)])
