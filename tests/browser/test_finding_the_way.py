@@ -23,7 +23,7 @@ def test_the_index_has_a_line_that_leads_to_each_fault(scriptless, label, words,
 
 
 def test_a_gate_names_its_models_by_their_titles_as_links(scriptless):
-    scriptless.open("study").get_by_text("1 of 2 gates passed").first.click()
+    scriptless.open("study").locator("summary", has_text="1 of 2 gates passed").click()
     links = scriptless.page.locator(".passed a")
     assert [text.split() for text in links.all_inner_texts()] == [
         shown("Model").split(),

@@ -128,7 +128,7 @@ def test_every_table_fits_its_place_on_paper(tab, report, kind):
 
 
 def test_the_list_of_cards_and_the_running_headers_number_them_alike(sheets):
-    listed = rf"Model cards in this file\s1\. {re.escape(TITLE)}\s2\. Baseline"
+    listed = rf"Model cards in this file: 1\. {re.escape(TITLE)}; 2\. Baseline"
     assert re.search(listed, joined(sheets))
     headers = [sheet[0] for sheet in sheets]
     cards = [f"On paper Card 1: {TITLE}", "On paper Card 2: Baseline"]
@@ -159,7 +159,7 @@ def test_no_page_ends_with_a_heading_or_inside_a_pipeline(scriptless, report, he
         joined(sheets).splitlines()
     )
     assert [sheet[-2] for sheet in sheets if sheet[-2] in headings] == []
-    diagram = next(joined([sheet]) for sheet in sheets if "31 columns" in sheet)
+    diagram = next(joined([sheet]) for sheet in sheets if "Steps, features and times" in sheet)
     for part in ("31 columns", "MaxAbsScaler", "DecisionTreeClassifier", "min_samples_leaf"):
         assert part in diagram
 
