@@ -209,6 +209,10 @@ def _describe_exit(code: int | None) -> str:
 
 def _serve(pipe: Any, parent: int) -> None:
     """The worker's main loop: it answers calls until the pipe closes."""
+    # Older versions of joblib start it with stdin closed, and then the renderer of charts aborts.
+    nothing = os.open(os.devnull, os.O_RDONLY)
+    if nothing != 0:
+        os.close(nothing)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # To its parent it is a daemon, which is never waited for; but a fit may start processes.
     multiprocessing.current_process().daemon = False

@@ -303,3 +303,11 @@ def test_work_that_changes_while_it_is_pickled_still_reaches_its_worker():
     work["first"] = Filling(work)
     with Pool(2) as pool:
         assert pool.attempt(sorted, work) == ["cached", "first", "last"]
+
+
+@pytest.mark.system
+def test_a_worker_has_a_standard_input_even_if_joblib_starts_it():
+    import joblib  # noqa: F401
+
+    with Pool(2) as pool:
+        assert pool.attempt(os.fstat, 0) is not None

@@ -93,6 +93,7 @@ BOOSTED = """
 
 
 def test_the_threshold_and_rounds_that_a_card_names_first_are_the_saved_models(project):
+    pytest.importorskip("sklearn", "1.7", reason="histogram boosting takes no validation rows")
     text = CANCER.format(final=", test_size = 0.3", model=BOOSTED)
     model, (saved, printed) = project.dataset(text).models["m"], fitted(project, text)
     threshold, rounds = saved[-1].threshold, saved[-1].estimator_.n_iter_
@@ -109,6 +110,7 @@ def test_the_threshold_and_rounds_that_a_card_names_first_are_the_saved_models(p
 
 
 def test_without_a_refit_the_threshold_and_rounds_are_said_to_be_the_splits(project):
+    pytest.importorskip("sklearn", "1.7", reason="histogram boosting takes no validation rows")
     model = project.dataset(CANCER.format(final="", model=BOOSTED)).models["m"]
     assert model.refit_rounds is None
     said = "in the 3 splits; “evalreport fit” chooses afresh"
