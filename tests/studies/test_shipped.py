@@ -9,6 +9,7 @@ from playwright.sync_api import sync_playwright
 
 import evalreport
 from tests.browser.programs import program
+from tests.browser.test_print import printed
 from tests.released.scores import frozen, moved
 
 STUDIES = Path(__file__).parents[2] / "studies"
@@ -209,3 +210,13 @@ def test_captions_are_short_and_only_method_names_a_method(shipped, shipped_site
         ]
         jargon = "training and luck|Stretches of time|Jackknife|Influence of|Wilson|DeLong|family"
         assert re.findall(f".{{,40}}(?:{jargon})", " ".join(outside)) == [], file
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+@pytest.mark.parametrize("study", sorted(path.stem for path in STUDIES.glob("*.toml")))
+def test_a_studys_first_sheet_can_be_signed_and_no_sheet_is_nearly_empty(laptop, study, paper):
+    page = laptop(f"{study}/index.html")
+    sheets = printed(page, format=paper)
+    page.emulate_media(media="screen")
+    assert "Decision Name and signature Date" in sheets[0]
+    assert min(map(len, sheets)) > 10
