@@ -234,7 +234,7 @@ def _gather(
     if not errors:
         return Fits(fits, [outcome for outcome in settled if isinstance(outcome, FitResult)])
     error, count = errors.most_common(1)[0]
-    return Fits(error=error if len(fits) == 1 else f"{error} (in {count} of {len(fits)} splits)")
+    return Fits(error=error if len(fits) == 1 else f"{error} (in {count} of {len(fits)} fits)")
 
 
 def _with_threshold(outcome: Outcome, threshold: float | None, truth: Truth) -> Outcome:

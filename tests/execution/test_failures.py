@@ -12,7 +12,7 @@ BASE = """
 @pytest.mark.parametrize(
     ("method", "body", "error"),
     [
-        ("fit", 'raise RuntimeError("boom")', "RuntimeError: boom (in 3 of 3 splits)"),
+        ("fit", 'raise RuntimeError("boom")', "RuntimeError: boom (in 3 of 3 fits)"),
         ("fit", "raise SystemExit(4)", "SystemExit: 4"),
         ("predict", "return [0]", "predict returned shape (1,) for 50 rows"),
         ("predict", "return [7] * len(x)", "answered 7, which is no class"),
