@@ -46,9 +46,12 @@ class Traits:
     # Whether it has parameters that are worth a search, and whether it runs a search of its own.
     tunable: bool = True
     tunes_itself: bool = False
+    # Whether it answers without a look at the features, as scikit-learn's dummies do.
+    ignores_features: bool = False
 
     @staticmethod
     def of(estimator: Any) -> "Traits":
+        from sklearn.dummy import DummyClassifier, DummyRegressor
         from sklearn.utils import get_tags
 
         kind = internals.declared_type(estimator)
@@ -64,6 +67,8 @@ class Traits:
             samples=any(map(is_sampler, nested_parameters(estimator).values())),
             tunable=is_tunable(estimator),
             tunes_itself=tunes_itself(estimator),
+            # A subclass may read them.
+            ignores_features=type(estimator) in (DummyClassifier, DummyRegressor),
         )
 
     def printing(self, estimator: Any) -> "Traits":
@@ -101,7 +106,7 @@ class Learner(ABC):
 
     @property
     def read_features(self) -> tuple[str, ...]:
-        unread = set(self.unread)
+        unread = set(self.features if self.traits.ignores_features else self.unread)
         return tuple(name for name in self.features if name not in unread)
 
     @property

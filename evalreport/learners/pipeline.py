@@ -80,6 +80,7 @@ class Pipeline(Recipe):
             samples=traits.samples or any(map(is_sampler, steps)),
             probabilities=all(hasattr(final, "predict_proba") for final in finals),
             takes_weights=all(Traits.of(final).takes_weights for final in finals),
+            ignores_features=all(Traits.of(final).ignores_features for final in finals),
             scores=any(hasattr(final, method) for final in finals for method in _RANKING),
         )
         positive_last = any(map(assumes_positive_class, [*steps, built, *searched]))

@@ -50,6 +50,24 @@ def test_guessing_is_not_called_the_best_when_every_model_is_void(project):
     assert (conclusion.leader, conclusion.best_set, conclusion.behind) == (None, [], {})
 
 
+@pytest.mark.parametrize(
+    ("target", "dummy", "real"),
+    [("y", "DummyClassifier", "GaussianNB"), ("a", "DummyRegressor", "Ridge")],
+)
+def test_a_dummy_is_not_said_to_read_a_leak(project, target, dummy, real):
+    table = noise(200)
+    leak = table.a + table.c / 1000 if target == "a" else table.c + 20 * (table.y == "yes")
+    project.write("data.csv", table.assign(leak=leak))
+    dataset = project.dataset(f"""
+        datasets.d = {{ path = "data.csv", target = "{target}" }}
+        models.dummy.estimator = "{dummy}"
+        models.real.estimator = "{real}"
+        evaluation.learning_curve = false
+        """)
+    assert (codes(dataset, "dummy"), codes(dataset, "real")) == ([], ["leaky-feature"])
+    assert not dataset.conclusion.recommended
+
+
 def test_a_column_that_is_filled_for_one_class_voids_its_readers(project, case):
     study = case("leak-filled-only-for-one-class")
     dataset = project.dataset(study)
