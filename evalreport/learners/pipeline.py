@@ -75,12 +75,13 @@ class Pipeline(Recipe):
         # Leave out clustering steps, which have `predict` too.
         finals = [b for b in searched if hasattr(b, "predict") and not hasattr(b, "fit_predict")]
         finals.insert(0, built)
+        of_finals = [Traits.of(final) for final in finals]
         traits = replace(
             traits,
             samples=traits.samples or any(map(is_sampler, steps)),
-            probabilities=all(hasattr(final, "predict_proba") for final in finals),
-            takes_weights=all(Traits.of(final).takes_weights for final in finals),
-            ignores_features=all(Traits.of(final).ignores_features for final in finals),
+            probabilities=all(final.probabilities for final in of_finals),
+            takes_weights=all(final.takes_weights for final in of_finals),
+            ignores_features=all(final.ignores_features for final in of_finals),
             scores=any(hasattr(final, method) for final in finals for method in _RANKING),
         )
         positive_last = any(map(assumes_positive_class, [*steps, built, *searched]))
