@@ -11,21 +11,21 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from evalreport.commands.voids import find_voids, void_warning
 from evalreport.compiler.evaluation import Evaluation, files_read
 from evalreport.compiler.load import load_one
+from evalreport.compiler.predictions import PredictionTable
 from evalreport.compiler.progress import Progress
+from evalreport.compiler.voids import find_voids, void_warning
 from evalreport.core.cache import Cache
 from evalreport.core.errors import OutputError
 from evalreport.core.outputs import check_file, write_file
 from evalreport.data.dataset import Dataset
 from evalreport.data.io.formats import FORMATS
 from evalreport.data.io.packing import ARCHIVES
-from evalreport.data.outside.columns import ANSWER, EXPORTED, PROBABILITY, SCORE
 from evalreport.execution.experiment import Experiment
-from evalreport.execution.phases import Fits, run_experiment
+from evalreport.execution.phases import Fits
 from evalreport.execution.pool import Pool
-from evalreport.metrics.prediction import Array, Prediction
+from evalreport.metrics.prediction import Array
 from evalreport.results.base import BASELINE
 from evalreport.tasks.labels import guarded
 
@@ -106,24 +106,6 @@ def _split_rows(experiment: Experiment) -> Iterator[tuple[str, str, Dataset, Arr
         yield key, "test", external, np.arange(len(external.y))
 
 
-def _test_predictions(
-    experiment: Experiment, outer: Fits
-) -> Iterator[tuple[str, Dataset, Array, Prediction]]:
-    """Yields (name, dataset, rows, prediction) for each split and external set."""
-    for (key, split), test in zip(experiment.named_splits.items(), outer.test, strict=False):
-        yield key, experiment.dataset, split.test, test
-    if not outer.results:
-        return
-    for key, prediction in outer.results[-1].external.items():
-        if isinstance(prediction, Prediction):
-            yield (
-                key,
-                experiment.dataset.externals[key],
-                np.arange(len(prediction.values)),
-                prediction,
-            )
-
-
 def export_predictions(
     study: Path,
     dataset: str | None,
@@ -150,14 +132,12 @@ def export_predictions(
                 if void:
                     place = f"{evaluation.name}/{name}"
                     progress.warn(void_warning(place, void, "these predictions mislead"))
-            evaluation.experiment = whole.only(names)
-            with evaluation.runner(pool, fit_cache, progress) as runner:
-                runs = run_experiment(evaluation.experiment, runner)
+            runs = evaluation.runs(names, pool, fit_cache, progress)
             fits |= {(evaluation.name, name): run.outer for name, run in runs.items()}
         progress.tally()
     progress.warnings.extend(fit_cache.warnings())
     failures = {"/".join((study.stem, *key)): f.error for key, f in fits.items() if f.error}
-    rows = _prediction_rows({e.name: e.experiment for e in evaluations}, fits)
+    rows = _prediction_rows(PredictionTable({e.name: e.experiment for e in evaluations}, fits))
     return Export(rows, failures, command, files_read(evaluations))
 
 
@@ -173,54 +153,14 @@ def _ids(dataset: Dataset, rows: Array) -> Iterator[str]:
     return (guarded(str(row_id)) for row_id in dataset.ids[rows].tolist())
 
 
-def _values(dataset: Dataset, values: Array) -> list[object]:
-    # An answer that matches no class has the code -1, and is exported as an empty cell.
-    labels = [*map(guarded, dataset.task.labels), ""]
-    return [labels[code] for code in values] if dataset.target.categories else list(values.tolist())
-
-
-def _answers(experiment: Experiment, model: str, split: str) -> Iterable[str] | None:
-    """A model's raw answers for a split, or None if they were not read from a file."""
-    named = experiment.named_splits.get(split)
-    written = experiment.models[model].learner.answers.get(named.hash if named else split)
-    return None if written is None else map(guarded, written.tolist())
-
-
-def _rankings(dataset: Dataset, prediction: Prediction) -> dict[str, Array]:
-    """The column of probabilities or scores for each class, by its header."""
-    return {
-        prefix + label: table[:, code]
-        for prefix, table in ((PROBABILITY, prediction.probabilities), (SCORE, prediction.scores))
-        if table is not None
-        for code, label in enumerate(dataset.task.labels)
-    }
-
-
-def _prediction_rows(
-    experiments: Mapping[str, Experiment], fits: Mapping[tuple[str, str], Fits]
-) -> Iterator[Sequence[object]]:
-    parts = [
-        (name, model, key, dataset, rows, test, _rankings(dataset, test))
-        for (name, model), outer in fits.items()
-        for key, dataset, rows, test in _test_predictions(experiments[name], outer)
-    ]
-    extra = sorted(
-        dict.fromkeys(column for *_, rankings in parts for column in rankings),
-        key=lambda column: column.startswith(SCORE),
-    )
-    weighted = _weight_column(experiments)
-    yield *EXPORTED, *extra, *weighted, ANSWER
-    for name, model, key, dataset, rows, test, rankings in parts:
-        values = _values(dataset, test.values)
-        yield from zip(
-            *(repeat(guarded(cell)) for cell in (name, model, key)),
-            _ids(dataset, rows),
-            # A graded item has no target, and its "prediction" is its grade.
-            repeat("") if not dataset.task.has_target else _values(dataset, dataset.y[rows]),
-            values,
-            *(rankings[header].tolist() if header in rankings else repeat("") for header in extra),
-            *(_weights(dataset, rows) for _ in weighted),
-            _answers(experiments[name], model, key)
-            or (repeat("") if not dataset.task.has_target else values),
-            strict=False,
+def _prediction_rows(table: PredictionTable) -> Iterator[Sequence[object]]:
+    yield (columns := table.columns)
+    for block in table.blocks(as_text=True):
+        cells = (
+            map(_cell, block[name].tolist()) if name in block else repeat("") for name in columns
         )
+        yield from zip(*cells, strict=False)
+
+
+def _cell(value: object) -> object:
+    return guarded(value) if isinstance(value, str) else value

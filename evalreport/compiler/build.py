@@ -7,10 +7,12 @@ from evalreport.analysis.authored import Location, assemble, locate
 from evalreport.compiler.audience import Audience
 from evalreport.compiler.authored import dead_links, unembedded
 from evalreport.compiler.cache import trim
+from evalreport.compiler.charts import with_charts
 from evalreport.compiler.evaluation import Evaluation, files_read
 from evalreport.compiler.load import Folder, Paths, load
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.render import Renderer
+from evalreport.compiler.report import Evaluated, Report
 from evalreport.core.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES, Cache
 from evalreport.execution.pool import Pool
 from evalreport.results import Results
@@ -89,7 +91,9 @@ def evaluate(
     location = locate(study.path, site) if site else Location(study.path.name)
     measured = {dataset.name: dataset.run(pool, cache, progress) for dataset in datasets}
     gates = [gate for dataset in datasets for gate in dataset.gates]
-    return assemble(study, measured, gates, location, datasets[0].secrets())
+    results = assemble(study, measured, gates, location, datasets[0].secrets())
+    report = Report(results, Evaluated(datasets, pool.jobs, cache.folder))
+    return with_charts(report, datasets, cache, progress)
 
 
 def _review(

@@ -4,7 +4,7 @@ The cache lookup imports no estimator, which is what makes an unchanged build qu
 """
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from evalreport.compiler.progress import Progress
 from evalreport.core.cache import Cache
-from evalreport.core.errors import Refused, blaming
+from evalreport.core.errors import InputError, Refused, blaming
 from evalreport.core.hashing import digest
 from evalreport.execution.pool import Pool
 from evalreport.inputs.inputs import Inputs
@@ -25,6 +25,7 @@ from evalreport.results.findings import Finding
 from evalreport.results.gates import Gate
 from evalreport.results.wording import Abridged, in_full
 from evalreport.study.files import named_paths
+from evalreport.study.problems import Problems
 from evalreport.study.study import Study
 from evalreport.usercode.code import argument_strings, code_names
 from evalreport.usercode.versions import RESULTS_CODE, tuning_libraries, version
@@ -32,6 +33,7 @@ from evalreport.usercode.versions import RESULTS_CODE, tuning_libraries, version
 if TYPE_CHECKING:
     from evalreport.data.io.table import RawTable
     from evalreport.execution.experiment import Experiment
+    from evalreport.execution.phases import Fits, Run
     from evalreport.execution.runner import Runner
 
 # Study keys left out of the cache key. Listing exclusions means that a new key is never missed.
@@ -49,6 +51,8 @@ class Evaluation:
     """
 
     experiment: "Experiment"
+    # Whether `run` holds on to each model's predictions, for a `Report`.
+    keeps_predictions = False
 
     def __init__(self, study: Study, name: str, inputs: Inputs) -> None:
         self.study, self.name, self.inputs, self._code = study, name, inputs, inputs.code
@@ -61,6 +65,7 @@ class Evaluation:
         self._records: TraceRecords | None = None
         self._loaded: RawTable | Refused | None = None
         self._key: str | None = None
+        self._predictions: dict[str, Fits] | None = None
 
     def take_table(self) -> "RawTable":
         """Returns the dataset's table, reusing and releasing the one loaded for the cache key."""
@@ -99,6 +104,8 @@ class Evaluation:
 
         with self.runner(pool, cache, progress) as runner:
             runs = run_experiment(self.experiment, runner)
+            if self.keeps_predictions:
+                self._predictions = {name: run.outer for name, run in runs.items()}
             resample = partial(resample_on, pool, self._code)
             # The analysis' matrices are small, so more threads would only wait for one another.
             with thread_pools().limit(limits=1, user_api="blas"):
@@ -119,23 +126,58 @@ class Evaluation:
                 )
         return result
 
+    def predictions(self, pool: Pool, cache: Cache, progress: Progress) -> Mapping[str, "Fits"]:
+        """Each model's fits on the outer splits. If `run` did not keep them, the cache has them."""
+        if self._predictions is None:
+            runs = self.runs(self.prepared().models, pool, cache, progress)
+            self._predictions = {name: run.outer for name, run in runs.items()}
+        return self._predictions
+
+    def prepared(self) -> "Experiment":
+        """The experiment. After a cache hit there is none yet, so the data is read for it now."""
+        if not hasattr(self, "experiment"):
+            from evalreport.compiler.setup import Setup
+
+            problems = Problems(self.study.file)
+            made = Setup(self.study, self._code, problems).experiment(self.name, self.take_table)
+            if made is None or problems:
+                raise InputError(problems.found)
+            self.experiment = made
+        return self.experiment
+
+    def runs(
+        self, models: Iterable[str], pool: Pool, cache: Cache, progress: Progress
+    ) -> dict[str, "Run"]:
+        """Fits only these models, without a learning curve or any analysis."""
+        from evalreport.execution.phases import run_experiment
+
+        experiment = self.experiment.only(models)
+        with self.runner(pool, cache, progress, experiment) as runner:
+            return run_experiment(experiment, runner)
+
     def secrets(self) -> Secrets:
         """The values to redact from output, including those that code has read so far."""
         return secrets_of(self.study, self.inputs.environment())
 
     @contextmanager
     def runner(
-        self, pool: Pool, cache: Cache, progress: Progress, fits: int | None = None
+        self,
+        pool: Pool,
+        cache: Cache,
+        progress: Progress,
+        part: "Experiment | None" = None,
+        fits: int | None = None,
     ) -> Iterator["Runner"]:
-        """A runner of this dataset's fits, which reports to `progress`."""
+        """A runner of this dataset's fits, or of a `part` of them, which reports to `progress`."""
         from evalreport.execution.plan import count_fits
         from evalreport.execution.runner import Runner
         from evalreport.execution.store import Store
 
-        workload = replace(self.experiment.workload, opened=self.inputs.seen().opened("content"))
+        experiment = part or self.experiment
+        workload = replace(experiment.workload, opened=self.inputs.seen().opened("content"))
         store = Store(cache, workload, self._records or TraceRecords(cache), self._inputs)
         runner = Runner(pool, store, progress.advance)
-        progress.start(self._label, fits or count_fits(self.experiment))
+        progress.start(self._label, fits or count_fits(experiment))
         try:
             yield runner
         finally:

@@ -1,5 +1,6 @@
 """A build's progress, warnings and remarks, for a command to show."""
 
+import warnings
 from functools import cached_property
 
 from evalreport.inputs.inputs import Inputs
@@ -54,3 +55,10 @@ class Progress:
         if text not in self._remarked:
             self._remarked.add(text)
             self.remark(text)
+
+
+class PythonWarnings(Progress):
+    """Reports warnings through `warnings.warn`, for callers of the Python API."""
+
+    def warn(self, text: str) -> None:
+        warnings.warn(text, stacklevel=4)

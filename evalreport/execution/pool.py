@@ -33,7 +33,7 @@ class Pool(ExitStack):
         if jobs is not None and jobs < 1 and jobs != -1:
             message = f"must be at least 1, or -1 for all, not {jobs}."
             raise InputError([Problem("", "jobs", message)])
-        self._jobs, self._scheduler = None if jobs == -1 else jobs, scheduler
+        self.jobs, self._scheduler = None if jobs == -1 else jobs, scheduler
         self._busy: dict[WarmUp, float] = {}
         self._relieved: set[WarmUp] = set()
 
@@ -42,7 +42,7 @@ class Pool(ExitStack):
         """This machine's cores. The first is the build's own process."""
         from loky import cpu_count
 
-        files, count = self.enter_context(MappedFiles()), self._jobs or cpu_count()
+        files, count = self.enter_context(MappedFiles()), self.jobs or cpu_count()
         return self._closing([OwnCore(files), *(Core(files) for _ in range(count - 1))])
 
     @cached_property

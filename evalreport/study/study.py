@@ -41,6 +41,11 @@ class Study:
         return self.path.stem
 
     @property
+    def file(self) -> str:
+        """The study's file, as errors name it."""
+        return str(self.path)
+
+    @property
     def folder(self) -> Path:
         return self.path.absolute().parent
 

@@ -8,7 +8,6 @@ from evalreport.compiler.evaluation import Evaluation
 from evalreport.compiler.findings import data_findings
 from evalreport.compiler.progress import Progress
 from evalreport.core.cache import Cache
-from evalreport.execution.phases import run_experiment
 from evalreport.execution.pool import Pool
 from evalreport.results.base import BASELINE
 from evalreport.results.findings import Void, muting, void_text, voids_of
@@ -24,10 +23,7 @@ def find_voids(
     whole = evaluation.experiment
     findings = muting(data_findings(whole)[0], evaluation.study.spec.mute)
     if any(needs_predictions(finding) and not finding.muted for finding in findings):
-        evaluation.experiment = whole.only([*models, BASELINE])
-        with evaluation.runner(pool, cache, progress) as runner:
-            runs = run_experiment(evaluation.experiment, runner)
-        evaluation.experiment = whole
+        runs = evaluation.runs([*models, BASELINE], pool, cache, progress)
         findings = with_copies_judged(findings, *make_test_sets(whole, runs))
     return {model: voids_of(model, findings) for model in models}
 

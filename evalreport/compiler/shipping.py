@@ -1,0 +1,202 @@
+"""Tunes and fits one of a study's models on all its rows, for use outside evalreport."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from joblib import parallel_config
+from threadpoolctl import threadpool_limits
+
+from evalreport.compiler.evaluation import Evaluation
+from evalreport.compiler.progress import Progress
+from evalreport.compiler.voids import find_voids, void_warning
+from evalreport.core.cache import Cache
+from evalreport.core.errors import FitFailed, InputError, Problem, Refused, blaming
+from evalreport.data.columns import Columns
+from evalreport.data.dataset import Dataset
+from evalreport.data.fields import CategoryField, NumberField
+from evalreport.data.parsing.missing import PANDAS_MISSING
+from evalreport.data.schema import Schema
+from evalreport.execution.phases import tune
+from evalreport.execution.pool import Pool
+from evalreport.learners.learner import Learner
+from evalreport.learners.parts import as_params
+from evalreport.learners.training import Training
+from evalreport.learners.training_record import record_of
+from evalreport.metrics.prediction import Array
+from evalreport.publishing.source import published_source
+from evalreport.report.text import parameter, parameters
+from evalreport.resampling.splits import Split
+from evalreport.results.wording import count
+from evalreport.tuning.tuner import Trial
+from evalreport.usercode.versions import library_versions
+
+
+def choose_trained(
+    evaluations: Sequence[Evaluation], model: str, file: str, flag: str = ""
+) -> Evaluation:
+    """The one dataset on which to fit the model. Raises `InputError` if there is not just one.
+
+    An error names the arguments "model" and "dataset", each after `flag`.
+    """
+    chosen = [e for e in evaluations if model in e.study.models(e.name)]
+    if not chosen or not chosen[0].study.spec.models[model].trains:
+        problem = f'"{model}" is no estimator that this study trains, so there is nothing to fit.'
+        raise InputError([Problem(file, f"{flag}model", problem)])
+    if len(chosen) > 1:
+        names = ", ".join(evaluation.name for evaluation in chosen)
+        problem = f'"{model}" is on {len(chosen)} datasets. Choose from: {names}.'
+        raise InputError([Problem(file, f"{flag}dataset", problem)])
+    return chosen[0]
+
+
+def fit_for_use(
+    evaluation: Evaluation,
+    model: str,
+    jobs: int | None,
+    cache: Cache,
+    progress: Progress,
+    *,
+    all_rows: bool,
+) -> Any:
+    """A model's pipeline, with its metadata. Raises `FitFailed` if a fit fails."""
+    experiment = evaluation.experiment
+    rows = np.arange(len(experiment.dataset.y)) if all_rows else experiment.development_rows
+    try:
+        with Pool(jobs) as pool:
+            void = find_voids(evaluation, [model], pool, cache, progress)[model]
+            winner = _tuned(evaluation, model, rows, pool, cache, progress)
+        learner = experiment.models[model].learner.tuned(winner.candidate)
+        training = Training(_without_unseen(experiment.dataset), Split(rows, rows[:0]))
+        # One thread, as in a build: more threads could change the order of floating-point sums.
+        with (
+            experiment.code.on_path(),
+            threadpool_limits(1),
+            parallel_config(backend="sequential"),
+            blaming("A fit raised"),
+        ):
+            pipeline = learner.fit_pipeline(training, winner.threshold)
+    except Refused as refusal:
+        raise FitFailed(f"{evaluation.study.name}/{evaluation.name}/{model}: {refusal}") from None
+    columns = training.columns(learner.features).take(rows)
+    pipeline.evalreport_ |= _metadata(evaluation, model, learner, winner, columns) | {
+        "void": [reason.model_dump() for reason in void]
+    }
+    if void:
+        progress.warn(void_warning(model, void, "they say nothing of how this fit will do"))
+    progress.inform(
+        f"Fitted {model} on {len(rows):,} of {count(len(experiment.dataset.y), 'row')}."
+    )
+    for line in _settings(evaluation, model, winner, pipeline):
+        progress.inform(line)
+    options = _read_csv_options(experiment.dataset.metadata.schema.learnt(columns))
+    if options:
+        progress.inform(
+            f"For a file like the study's, give pandas.read_csv its separator and {options}."
+        )
+    sources = evaluation.inputs.part(learner.code_names).imports.sources
+    if sources:
+        progress.inform(
+            f"It may need your own code where it is loaded: {', '.join(sorted(sources))}."
+        )
+    for text in cache.warnings():
+        progress.warn(text)
+    return pipeline
+
+
+def _settings(evaluation: Evaluation, name: str, winner: Trial, pipeline: Any) -> Iterator[str]:
+    """Lines that give the fitted model's parameters, with secrets masked, and any threshold."""
+    dataset, model = evaluation.experiment.dataset, evaluation.experiment.models[name]
+    masked = evaluation.secrets().parameters
+    if winner.candidate:
+        yield f"Tuned on those rows: {parameters(masked(as_params(winner.candidate)))}."
+    stated = {
+        key if step.role == "estimator" else f"{step.name}.{key}": value
+        for step in model.learner.steps(dataset, winner.candidate)
+        if step.role != "encoding" or step.column is not None
+        for key, value in masked(step.params).items()
+    }
+    if stated:
+        yield f"Set by the study: {parameters(stated)}."
+    rounds = pipeline.evalreport_["rounds"]
+    if rounds is not None:
+        yield f"Early stopping kept {count(rounds, 'round')}."
+    if winner.threshold is not None:
+        scale = "probability" if hasattr(pipeline, "predict_proba") else "decision score"
+        metric = model.tuning.threshold_metric if model.tuning else None
+        origin = f"tuned on those rows for {metric.info.spoken}" if metric else "set by the study"
+        yield (
+            f'Threshold: it predicts "{dataset.task.positive_title}" from a {scale} of '
+            f"{parameter(winner.threshold)}, {origin}."
+        )
+
+
+def _without_unseen(dataset: Dataset) -> Dataset:
+    """The dataset with no value counted as unseen: the fit learns the test file's values too."""
+    return replace(dataset, columns={n: replace(c, unseen=0) for n, c in dataset.columns.items()})
+
+
+def _read_csv_options(schema: Schema) -> str:
+    """The `pandas.read_csv` options needed so that it does not alter the pipeline's inputs."""
+    fields = schema.fields.values()
+    categories = [field for field in fields if isinstance(field, CategoryField)]
+    has_commas = any(isinstance(field, NumberField) and field.decimal == "," for field in fields)
+    has_near_twins = any(
+        set(field.values) - set(field.aliases.values()) and not field.exact for field in categories
+    )
+    # In a column with an empty cell, pandas parses long codes as floats and loses digits.
+    has_long_codes = any(
+        value.isdigit() and len(value) > 15 for field in categories for value in field.values
+    )
+    # As text, 2.500 is left for the pipeline to read. thousands="." would spoil 03.04.2023.
+    options = ["dtype=str"] if has_commas or has_near_twins or has_long_codes else []
+    if any(set(field.values) & set(PANDAS_MISSING) - {field.blank} for field in categories):
+        options.append("keep_default_na=False")
+    return ", ".join(options)
+
+
+def _tuned(
+    evaluation: Evaluation, name: str, rows: Array, pool: Pool, cache: Cache, progress: Progress
+) -> Trial:
+    """Tunes the model on inner splits of `rows`, and returns the best trial."""
+    experiment = evaluation.experiment
+    model = experiment.models[name]
+    if model.tuning is None:
+        return Trial({}, threshold=model.threshold)
+    experiment = experiment.tuning_on(name, rows)
+    tuning = experiment.models[name].tuning
+    assert tuning is not None
+    with evaluation.runner(pool, cache, progress, experiment, tuning.count_fits()) as runner:
+        run = tune(experiment, runner)[name]
+    if run.error:
+        raise Refused(run.error)
+    return run.winners[0]
+
+
+def _metadata(
+    evaluation: Evaluation, model: str, learner: Learner, winner: Trial, columns: Columns
+) -> dict[str, Any]:
+    """The metadata to save in the pipeline's `evalreport_` attribute, as plain Python values."""
+    study, dataset = evaluation.study, evaluation.experiment.dataset
+    return {
+        "study": study.name,
+        "source": published_source(study.source, evaluation.secrets()),
+        "dataset": evaluation.name,
+        "model": model,
+        "task": dataset.task.name,
+        "target": dataset.target_name,
+        "labels": list(dataset.task.classes),
+        "titles": dataset.task.titles,
+        "positive": dataset.task.positive_label,
+        "features": list(learner.features),
+        "schema": dataset.metadata.schema.learnt(columns).as_plain(),
+        "id": dataset.metadata.id_name,
+        "read": study.spec.datasets[evaluation.name].read.model_dump(exclude_unset=True),
+        "rows": len(columns[learner.features[0]].values),
+        "training_rows": record_of(columns),
+        "data_hash": dataset.hash,
+        "params": as_params(winner.candidate),
+        "threshold": winner.threshold,
+        "versions": library_versions(study),
+    }
