@@ -187,6 +187,35 @@ def skore(setting: Setting) -> Rounds:
     return _cold_builds(setting, STUDIES / "cancer.toml", *script)
 
 
+def compare(setting: Setting) -> Rounds:
+    return _from_memory(setting, "small")
+
+
+def compare_large(setting: Setting) -> Rounds:
+    return _from_memory(setting, "large")
+
+
+def _from_memory(setting: Setting, size: str) -> Rounds:
+    """Times `compare` against skore's comparison, each in a new process with an empty cache."""
+
+    def run(python: str, side: str) -> dict[str, Any]:
+        shutil.rmtree(setting.folder / ".evalreport", ignore_errors=True)
+        printed = setting.run(python, "-m", "benchmarks.from_memory", side, size)[1]
+        return json.loads(printed.splitlines()[-1])
+
+    while True:
+        theirs = run(setting.skore or sys.executable, "skore")
+        ours, lean = run(sys.executable, "default"), run(sys.executable, "lean")
+        for name, expected in theirs["scores"].items():
+            if not math.isclose(value := ours["scores"][name], expected, abs_tol=1e-6):
+                raise SystemExit(f"The two sides differ on {name}: {value} and {expected}.")
+        yield {
+            "skore's time over ours": (theirs["seconds"], ours["seconds"]),
+            "without the learning curve": (theirs["seconds"], lean["seconds"]),
+            "first call over one with one more model": (ours["seconds"], ours["again"]),
+        }
+
+
 def rebuild(setting: Setting) -> Rounds:
     studies = Path(shutil.copytree(ROOT / "studies", setting.folder / "studies"))
     edited = studies / "penguins.toml"

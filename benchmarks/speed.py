@@ -19,11 +19,21 @@ CASES = {
     case.__name__: case
     for case in (
         *(cases.grids, cases.cheap, cases.ensembles, cases.nested, cases.neighbours, cases.sizes),
-        *(cases.halving, cases.skore, cases.rebuild, cases.start, serving.edit),
+        *(
+            cases.halving,
+            cases.skore,
+            cases.compare,
+            cases.compare_large,
+            cases.rebuild,
+            cases.start,
+            serving.edit,
+        ),
         *(footprint.wide, footprint.cache, footprint.cluster, footprint.scale),
         *(growth.classes, growth.models),
     )
 }
+
+WITH_SKORE = ("skore", "compare", "compare_large")
 
 
 def main() -> None:
@@ -37,7 +47,9 @@ def main() -> None:
     for folder in (Path(evalreport.__file__).parent, sysconfig.get_path("purelib")):
         compileall.compile_dir(folder, quiet=2, workers=0)
     print(f"Python {platform.python_version()} on {platform.machine()}, {options.rounds} rounds")
-    for name in options.cases or [name for name in CASES if options.skore or name != "skore"]:
+    for name in options.cases or [
+        name for name in CASES if options.skore or name not in WITH_SKORE
+    ]:
         with tempfile.TemporaryDirectory() as folder:
             case = CASES[name](Setting(Path(folder), options.skore))
             rounds = [next(case) for _ in range(options.rounds)]

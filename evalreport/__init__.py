@@ -15,7 +15,10 @@ from evalreport.core.errors import (
 
 if TYPE_CHECKING:
     from evalreport.commands.fit import fit
+    from evalreport.commands.python.compare import compare
+    from evalreport.commands.python.evaluate import evaluate
     from evalreport.compiler.build import build
+    from evalreport.compiler.report import Report
     from evalreport.results import Results, load_results
 
 __all__ = [
@@ -25,8 +28,11 @@ __all__ = [
     "InputError",
     "OutputError",
     "Problem",
+    "Report",
     "Results",
     "build",
+    "compare",
+    "evaluate",
     "fit",
     "load_results",
 ]
@@ -35,13 +41,23 @@ _IMPORTED_AT = time.time()
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
     "build": "compiler.build",
+    "compare": "commands.python.compare",
+    "evaluate": "commands.python.evaluate",
     "fit": "commands.fit",
+    "Report": "compiler.report",
     "Results": "results",
     "load_results": "results",
 }
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+def __dir__() -> list[str]:
+    return [*__all__]
+
+
+# Hidden from type checkers, which would otherwise take any misspelt name for one of ours.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

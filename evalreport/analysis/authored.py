@@ -77,14 +77,14 @@ def assemble(
     provenance = Provenance(
         seed=study.spec.seed,
         versions={"python": platform.python_version(), **library_versions(study)},
-        file=study.path.name,
+        file=study.path.name if study.has_file else "",
         source=published_source(study.source, secrets),
         included={
             secrets.places(name): published_source(text, secrets)
             for name, text in study.included.items()
         },
-        command=shlex.join(["evalreport", "build", location.path]),
-        location=location.fingerprint,
+        command=shlex.join(["evalreport", "build", location.path]) if study.has_file else "",
+        location=location.fingerprint if study.has_file else None,
     )
     datasets = {
         name: _dataset(study, name, measured[name], location.path) for name in study.spec.datasets
@@ -144,7 +144,7 @@ def _model(study: Study, dataset: str, name: str, measured: ModelResult, path: s
     words = ["evalreport", "fit", path, "--model", name]
     if len(study.spec.datasets) > 1:
         words += ["--dataset", dataset]
-    fits = spec.trains and measured.status == "ok"
+    fits = spec.trains and measured.status == "ok" and study.has_file
     command = shlex.join([*words, "-o", f"{name}.joblib"]) if fits else None
     return measured.model_copy(
         update={"title": spec.title or name, "card": card, "command": command}

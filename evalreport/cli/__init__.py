@@ -27,7 +27,7 @@ def main() -> None:
     try:
         app(prog_name="evalreport")
     except EvalreportError as error:
-        from evalreport.cli import terminal
+        from evalreport.core import terminal
 
         terminal.say(*terminal.errors(error), error=True)
         sys.exit(FAILED if isinstance(error, FitFailed) else BAD_INPUT)

@@ -53,11 +53,13 @@ def build(
     The decision and leaderboard go to stdout, and progress and warnings to stderr.
     """
     with interruptible(), ExitStack() as stack:
-        from evalreport.cli import summary, terminal
         from evalreport.commands.serve.events import Relay
         from evalreport.commands.serve.standby import follow_server, stand_by
         from evalreport.compiler import build as command
+        from evalreport.compiler import displays
+        from evalreport.core import terminal
         from evalreport.execution.pool import Pool
+        from evalreport.report import summary
 
         pool = stack.enter_context(Pool(jobs, scheduler))
         if served:
@@ -65,7 +67,7 @@ def build(
             events = events or stand_by(order, paths, pool)
             if not events:
                 return
-        progress, changes = terminal.watch(quiet=quiet), list[str]()
+        progress, changes = displays.watch(quiet=quiet), list[str]()
         relay = Relay(progress, events) if events else None
         try:
             studies = command.build(
@@ -89,14 +91,14 @@ def build(
         for results in studies:
             terminal.say(*summary.summary(results, verbose=verbose))
         terminal.say("", *changes, f"Site: {output / 'index.html'}")
-    findings = [line for results in studies for line in terminal.warnings(results)]
+    findings = [line for results in studies for line in summary.warnings(results)]
     warnings = findings if strict or not quiet else []
     warnings += [f"warning: {text}" for text in (relay or progress).warnings]
-    failures = [line for results in studies for line in terminal.failures(results)]
+    failures = [line for results in studies for line in summary.failures(results)]
     if relay:
         relay.end(failures, published=True)
     terminal.say(*warnings, *failures, error=True)
-    unmet = [line for results in studies for line in terminal.failed_gates(results)]
+    unmet = [line for results in studies for line in summary.failed_gates(results)]
     if unmet:
         terminal.say(*unmet, error=True)
         raise typer.Exit(GATE_FAILED)
@@ -112,12 +114,13 @@ def check(paths: program.Studies) -> None:
     study's modules and call its loaders.
     """
     with interruptible():
-        from evalreport.cli import terminal
+        from evalreport.cli.checked import checked_lines
         from evalreport.commands import check as command
+        from evalreport.core import terminal
         from evalreport.execution.plan import count_fits
         from evalreport.results.wording import count
 
         checked = command.check(paths)
     fits = sum(count_fits(experiment) for study in checked for experiment, *_ in study.experiments)
-    terminal.say(*(line for study in checked for line in terminal.checked(study)))
+    terminal.say(*(line for study in checked for line in checked_lines(study)))
     terminal.say(f"No problem stops a build. {count(fits, 'fit')} in all.")

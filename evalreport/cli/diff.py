@@ -20,8 +20,8 @@ def diff(old: _Old, new: _New) -> None:
     It prints Markdown, and exits with 0 whatever changed.
     """
     with interruptible():
-        from evalreport.cli import terminal
         from evalreport.commands import diff as command
+        from evalreport.core import terminal
 
         text = command.diff(old, new)
     with terminal.document() as file:

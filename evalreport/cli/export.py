@@ -26,12 +26,24 @@ _Predictions = Annotated[
         "any `probability_LABEL` and `score_LABEL`, and `answer`, an outside model's own text.",
     ),
 ]
+_Scores = Annotated[
+    bool,
+    typer.Option(
+        "--scores",
+        help="Each score, unrounded, as CSV: `dataset`, `model`, `metric`, `part`, `value`, `low`, "
+        "`high` and `void`.",
+    ),
+]
 _Dataset = Annotated[
     str | None, typer.Option("--dataset", metavar="NAME", help="Only this dataset.")
 ]
 _Model = Annotated[
     str | None,
-    typer.Option("--model", metavar="NAME", help="Only this model. Default: all but the baseline."),
+    typer.Option(
+        "--model",
+        metavar="NAME",
+        help="Only this model. Default for --predictions: all but the baseline.",
+    ),
 ]
 _Figures = Annotated[
     Path | None, typer.Option("--figures", metavar="DIR", help="A paper's charts, with captions.")
@@ -77,6 +89,7 @@ def export(
     study: program.Study,
     splits: _Splits = False,
     predictions: _Predictions = False,
+    scores: _Scores = False,
     figures: _Figures = None,
     tables: _Tables = None,
     names: _Exhibits = None,
@@ -91,7 +104,7 @@ def export(
     no_cache: program.NoCache = False,
     quiet: program.Quiet = False,
 ) -> None:
-    """Write a study's splits, predictions, figures or tables.
+    """Write a study's splits, predictions, scores, figures or tables.
 
     In CSV, splits count from 0, and a final test set is `final`. Weights add the column `weight`.
     `prediction` is empty for an answer that is no class, and for graded items is the primary grade.
@@ -103,8 +116,11 @@ def export(
     unedited ones that the study no longer has are deleted.
     """
     folders = {key: path for key, path in zip(_FORMATS, (figures, tables), strict=True) if path}
-    if splits + predictions + listing + bool(folders) != 1:
-        text = "export needs one of --splits, --predictions, --list, or --figures or --tables."
+    if splits + predictions + scores + listing + bool(folders) != 1:
+        text = (
+            "export needs one of --splits, --predictions, --scores, --list, or --figures or "
+            "--tables."
+        )
         raise InputError([Problem("", "", text)])
     if (names or everything) and not folders:
         flag = "--exhibit" if names else "--all"
@@ -114,18 +130,20 @@ def export(
     if splits and model is not None:
         raise InputError([Problem("", "--model", "is for --predictions. Models share the splits.")])
     if (folders or listing) and output is not None:
-        raise InputError([Problem("", "--output", "is for --splits and --predictions.")])
+        raise InputError([Problem("", "--output", "is for --splits, --predictions and --scores.")])
     chosen, kept = _formats(formats or [], folders), None if no_cache else cache
     with interruptible():
-        from evalreport.cli import terminal
+        from evalreport.compiler import displays
+        from evalreport.core import terminal
+        from evalreport.report import summary
 
-        progress = terminal.watch(quiet=quiet)
+        progress = displays.watch(quiet=quiet)
         if listing:
             from evalreport.commands.paper import Request, list_exhibits
 
             results, lines = list_exhibits(study, Request(dataset, model), jobs, kept, progress)
             terminal.say(*lines)
-            failures = list(terminal.failures(results))
+            failures = list(summary.failures(results))
         elif folders:
             from evalreport.commands.paper import Destination, Request, export_paper
             from evalreport.results.wording import count
@@ -147,22 +165,21 @@ def export(
                 )
                 if not names and not everything:
                     terminal.say("--list names every figure and table, and --all writes them.")
-            failures = list(terminal.failures(results))
+            failures = list(summary.failures(results))
         else:
             from evalreport.commands import export as command
 
             if splits:
                 table = command.export_splits(study, dataset, output)
             else:
-                table = command.export_predictions(
-                    study, dataset, model, jobs, kept, progress, output
-                )
+                make = command.export_scores if scores else command.export_predictions
+                table = make(study, dataset, model, jobs, kept, progress, output)
             if output is not None:
                 table.save(output)
             else:
                 with terminal.document() as file:
                     file.writelines(table.lines())
-            failures = list(map(terminal.failure, table.failures, table.failures.values()))
+            failures = list(map(summary.failure, table.failures, table.failures.values()))
     terminal.say(*(f"warning: {text}" for text in progress.warnings), *failures, error=True)
     if failures:
         raise typer.Exit(FAILED)

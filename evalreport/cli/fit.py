@@ -49,10 +49,11 @@ def fit(
 ) -> None:
     """Tune and fit one model, and save it as a scikit-learn pipeline."""
     with interruptible():
-        from evalreport.cli import terminal
         from evalreport.commands import fit as command
+        from evalreport.compiler import displays
+        from evalreport.core import terminal
 
-        kept, progress = None if no_cache else cache, terminal.watch(quiet=quiet)
+        kept, progress = None if no_cache else cache, displays.watch(quiet=quiet)
         command.fit(
             study,
             model,
@@ -82,8 +83,8 @@ def predict(
     and of libraries whose versions differ from those at the fit.
     """
     with interruptible():
-        from evalreport.cli import terminal
         from evalreport.commands import predict as command
+        from evalreport.core import terminal
 
         def warn(text: str) -> None:
             terminal.say(f"warning: {text}", error=True)

@@ -99,9 +99,10 @@ def init(
         raise typer.BadParameter("--target takes one. Put a glob in quotes.", param_hint="DATA")
     read = {"encoding": encoding, "sheet": sheet, "decimal": decimal, "missing": missing}
     with interruptible():
-        from evalreport.cli import terminal
+        from evalreport.cli.checked import checked_lines
         from evalreport.commands.init import starter as command
         from evalreport.commands.init.graded import starter as graded
+        from evalreport.core import terminal
         from evalreport.results.wording import count
 
         given = {key: value for key, value in read.items() if value}
@@ -115,6 +116,6 @@ def init(
         terminal.say(*started.remarks, *questions, "")
         then = f"Answer the {count(len(questions), 'question')} in its comments"
     else:
-        terminal.say(*terminal.checked(started.checked), *started.remarks, "")
+        terminal.say(*checked_lines(started.checked), *started.remarks, "")
         then = "Read its comments"
     terminal.say(f"Wrote {started.study}. {then}, then run: evalreport build {study}")

@@ -34,10 +34,10 @@ def serve(
     Open pages reload. It answers only on 127.0.0.1, and serves no hidden file and nothing outside
     the site's folder.
     """
-    from evalreport.cli import terminal
     from evalreport.commands.serve.loop import Server
     from evalreport.commands.serve.process import Processes
     from evalreport.commands.serve.watching import Watcher
+    from evalreport.core import terminal
 
     flags = _flags(output=output, jobs=jobs, cache=cache, no_cache=no_cache, templates=templates)
     flags += _flags(cache_size=cache_size)

@@ -41,8 +41,8 @@ app.add_typer(cache_app, name="cache")
 @cache_app.command("info", epilog=examples("evalreport cache info"))
 def cache_info(cache: program.CacheFolder = Path(DEFAULT_FOLDER)) -> None:
     """Say what the cache holds."""
-    from evalreport.cli import terminal
     from evalreport.commands import cache as command
+    from evalreport.core import terminal
 
     terminal.say(*command.info(cache))
 
@@ -50,7 +50,7 @@ def cache_info(cache: program.CacheFolder = Path(DEFAULT_FOLDER)) -> None:
 @cache_app.command("prune", epilog=examples("evalreport cache prune --days 7"))
 def cache_prune(cache: program.CacheFolder = Path(DEFAULT_FOLDER), days: _Days = 30) -> None:
     """Remove the entries that no recent build has needed."""
-    from evalreport.cli import terminal
     from evalreport.commands import cache as command
+    from evalreport.core import terminal
 
     terminal.say(*command.prune(cache, days))

@@ -1,4 +1,4 @@
-"""Exports a study's splits or test predictions as CSV, in a form that a study can read back."""
+"""Exports a study's scores as CSV, or its splits or predictions, which a study can read back."""
 
 import contextlib
 import csv
@@ -11,8 +11,9 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from evalreport.compiler.build import evaluate
 from evalreport.compiler.evaluation import Evaluation, files_read
-from evalreport.compiler.load import load_one
+from evalreport.compiler.load import choose, load_one, load_study
 from evalreport.compiler.predictions import PredictionTable
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.voids import find_voids, void_warning
@@ -26,6 +27,7 @@ from evalreport.execution.experiment import Experiment
 from evalreport.execution.phases import Fits
 from evalreport.execution.pool import Pool
 from evalreport.metrics.prediction import Array
+from evalreport.report import frames
 from evalreport.results.base import BASELINE
 from evalreport.tasks.labels import guarded
 
@@ -139,6 +141,36 @@ def export_predictions(
     failures = {"/".join((study.stem, *key)): f.error for key, f in fits.items() if f.error}
     rows = _prediction_rows(PredictionTable({e.name: e.experiment for e in evaluations}, fits))
     return Export(rows, failures, command, files_read(evaluations))
+
+
+def export_scores(
+    study: Path,
+    dataset: str | None,
+    model: str | None,
+    jobs: int | None,
+    cache: Path | None,
+    progress: Progress,
+    output: Path | None = None,
+) -> Export:
+    """Returns the rows of `Report.scores`, for all datasets and models or those that are named."""
+    command, project_cache = "export --scores", Cache(cache)
+    evaluations = load_study(study, project_cache, progress)
+    chosen = {evaluation.name for evaluation in choose(evaluations, study, dataset, model)}
+    _check_output(output, command, evaluations)
+    with Pool(jobs) as pool, contextlib.redirect_stdout(sys.stderr):
+        results = evaluate(evaluations, pool, project_cache, progress)
+        progress.tally()
+    progress.warnings.extend(project_cache.warnings())
+    table, failures = frames.scores(results), {}
+    for name in chosen:
+        for key, result in results.datasets[name].models.items():
+            if model in (None, key) and result.void:
+                progress.warn(void_warning(f"{name}/{key}", result.void, "these rows mislead"))
+            if model in (None, key) and result.error:
+                failures[f"{study.stem}/{name}/{key}"] = result.error
+    rows = (row for row in table.rows if row[0] in chosen and model in (None, row[1]))
+    cells = [[*map(_cell, row)] for row in ([*table.columns], *rows)]
+    return Export(cells, failures, command, files_read(evaluations))
 
 
 def _weight_column(experiments: Mapping[str, Experiment]) -> list[str]:

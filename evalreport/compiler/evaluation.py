@@ -61,7 +61,8 @@ class Evaluation:
         self._spec, settings = study.spec.datasets[name], self._settings
         paths = named_paths(settings | {"datasets": {name: self._spec.model_dump()}})
         # What the results depend on. A loader's code is left out, since its output is hashed.
-        self._inputs = inputs.part(code_names(settings), argument_strings(settings), paths)
+        names = [*code_names(settings), *self._spec.tables]
+        self._inputs = inputs.part(names, argument_strings(settings), paths)
         self._records: TraceRecords | None = None
         self._loaded: RawTable | Refused | None = None
         self._key: str | None = None
@@ -118,6 +119,11 @@ class Evaluation:
             self._drop_versioned_contacts()
             self._cache_results(cache, result, runner)
             self._report_uncached(runner, progress)
+            for held in (held for held in self._inputs.objects if held.obstacle):
+                progress.remark_once(
+                    f"{held.label} is not cached, and all fits run in this process: "
+                    f"{held.obstacle}."
+                )
             for package, act in sorted(self._inputs.trace.contacts)[:1]:
                 progress.remark_once(
                     f"The code of {package} {act}, so what it computes is not reused. To reuse it, "

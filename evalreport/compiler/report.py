@@ -6,8 +6,12 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evalreport.compiler.evaluation import Evaluation
+from evalreport.analysis.authored import locate
+from evalreport.compiler.displays import for_caller
+from evalreport.compiler.evaluation import Evaluation, files_read
+from evalreport.compiler.load import choose
 from evalreport.compiler.progress import Progress
+from evalreport.compiler.undisturbed import undisturbed
 from evalreport.core.cache import Cache
 from evalreport.core.errors import InputError, Problem
 from evalreport.execution.pool import Pool
@@ -22,11 +26,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Evaluated:
-    """A study's datasets as this process evaluated them, with the `jobs` and `cache` it used."""
+    """A study's datasets as this process evaluated them, with the options that it was given."""
 
     datasets: Sequence[Evaluation]
     jobs: int | None
     cache: Path | None
+    quiet: bool = True
 
 
 class Report:
@@ -39,6 +44,20 @@ class Report:
     def load(cls, path: str | PathLike[str]) -> "Report":
         """The report in a `results.json`, or in a study's folder of a site. It has no rows."""
         return cls(load_results(path))
+
+    def __repr__(self) -> str:
+        from evalreport.report.short_view import as_text
+
+        return as_text(self.results)
+
+    def _repr_html_(self) -> str:
+        from evalreport.report.short_view import as_html
+
+        return as_html(self.results)
+
+    def __reduce__(self) -> tuple[type["Report"], tuple[Results]]:
+        """A pickled or copied report has the results alone, as a loaded one has."""
+        return Report, (self.results,)
 
     def scores(self) -> "pd.DataFrame":
         """Each score with its interval, unrounded: a row for each model, metric and `part`."""
@@ -80,6 +99,62 @@ class Report:
         from evalreport.site.gallery import as_altair
 
         return as_altair(self.results, name, dataset, model)
+
+    def fit(
+        self,
+        model: str,
+        *,
+        dataset: str | None = None,
+        all_rows: bool = False,
+        output: str | PathLike[str] | None = None,
+    ) -> Any:
+        """A model's pipeline, tuned and fitted on all rows but a final test set.
+
+        `all_rows` adds those too. It is also saved to any `output`, as by `evalreport fit`.
+        """
+        from evalreport.compiler.shipping import choose_trained, fit_for_use
+        from evalreport.learners.model_files import check_model_file, write_model_file
+
+        evaluated = self._rows("cannot fit")
+        titled = {
+            m.title: name for d in self.results.datasets.values() for name, m in d.models.items()
+        }
+        model = model if model in titled.values() else titled.get(model, model)
+        chosen = choose(evaluated.datasets, "", dataset, model, flag="")
+        evaluation, progress = choose_trained(chosen, model, ""), for_caller(quiet=evaluated.quiet)
+        with undisturbed(Pool(1), progress):
+            experiment, reads = evaluation.prepared(), files_read([evaluation])
+            code, cache = experiment.code, Cache(evaluated.cache)
+            for held in code.objects_of(experiment.only([model]).workload.code_names):
+                if held.has_changed():
+                    message = (
+                        f"a variable or function that {held.label} uses has changed since it was "
+                        "evaluated, so its scores would not be this fit's. Evaluate it again."
+                    )
+                    raise InputError([Problem("", f"models.{model}", message)])
+            if output is not None:
+                check_model_file(Path(output), reads)
+            pipeline = fit_for_use(
+                evaluation, model, evaluated.jobs, cache, progress, all_rows=all_rows
+            )
+            if output is not None:
+                write_model_file(Path(output), pipeline, code, reads, progress.warn)
+            code.stay_imported()
+        return pipeline
+
+    def save(self, path: str | PathLike[str] = "site") -> Path:
+        """Writes the site or, for a path that ends in `.html`, the one file. Returns the page."""
+        from evalreport.compiler.saving import save
+
+        evaluated, results = self._evaluated or Evaluated((), None, None), self.results
+        if evaluated.datasets and evaluated.datasets[0].study.has_file:
+            location = locate(evaluated.datasets[0].study.path, Path(path)).fingerprint
+            made = results.provenance.model_copy(update={"location": location})
+            results = results.model_copy(update={"provenance": made})
+        pool, progress = Pool(evaluated.jobs), Progress()
+        with undisturbed(pool, progress):
+            reads = files_read(evaluated.datasets)
+            return save(results, Path(path), reads, pool, Cache(evaluated.cache), progress)
 
     def _rows(self, lack: str) -> Evaluated:
         if self._evaluated is None:

@@ -42,6 +42,7 @@ from evalreport.usercode.metrics import check_metrics, named_metric
 # The module and the class of each kind of model. Most of them import scikit-learn, which is slow.
 _LEARNERS = {
     "estimator": ("pipeline", "Pipeline"),
+    "object": ("in_memory", "MadeInPython"),
     "factory": ("factory", "Factory"),
     "fitted": ("fitted_file", "FittedFile"),
     "predictions": ("outside", "OutsidePredictions"),
@@ -82,7 +83,8 @@ class Setup:
                     tuner = tuner_named(spec.search.method)
                     candidates = tuner.candidates(spec.search, study.spec.seed, where.at("search"))
             with self._inspecting(spec, where) as where:
-                make = partial(_maker(spec.kind), builder=self._builder_for(spec), problems=where)
+                kind = "object" if code.is_estimator(spec.estimator) else spec.kind
+                make = partial(_maker(kind), builder=self._builder_for(spec), problems=where)
                 learner = make(name=name, spec=spec, study=study.spec, candidates=candidates)
                 self._learners[name], self._candidates[name] = learner, candidates
 
@@ -163,7 +165,7 @@ class Setup:
         externals = {}
         for key in spec.external:
             with here.at("external", key).catching():
-                externals[key] = read_external(key, spec, study.folder, roles, dataset)
+                externals[key] = read_external(key, spec, self._builder.code, roles, dataset)
         return replace(dataset, externals=externals)
 
     def _without_models(self, name: str, dataset: Dataset) -> Experiment | None:

@@ -1,8 +1,10 @@
 """The hashes of everything that is fingerprinted: data, rows, pipelines, code and files."""
 
 import hashlib
+import io
 import json
 import os
+import pickle
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,15 @@ def digest(*parts: Any) -> str:
         hasher.update(f"{kind}:{len(body)}:".encode())
         hasher.update(body)
     return hasher.hexdigest()[:32]
+
+
+def hash_cells(*tables: object) -> str:
+    """A hash of frames or series: of their values, types, labels and index."""
+    pickler = pickle.Pickler(file := io.BytesIO())
+    # Without the memo, which shows whether two equal cells are one object.
+    pickler.fast = True
+    pickler.dump(tables)
+    return hashlib.sha256(file.getbuffer()).hexdigest()
 
 
 def sha256(content: bytes | Path) -> str:

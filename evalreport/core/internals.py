@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import Any
 
+_LOKYS = ("joblib.externals.loky", "loky")
+
 
 def _private(name: str) -> Any:
     """Imports an object by its dotted name. Returns None if it does not exist."""
@@ -141,13 +143,41 @@ def start_resource_trackers() -> None:
             os.unsetenv("PYTHONSAFEPATH")
 
 
+def is_class_token(text: str) -> bool:
+    """Whether a string is the random id by which cloudpickle knows a class that it has pickled."""
+    pickling = sys.modules["cloudpickle.cloudpickle"]
+    return text in getattr(pickling, "_DYNAMIC_CLASS_TRACKER_BY_ID", ())
+
+
+def default_output(transformer: Any, container: str) -> None:
+    """Does for one transformer what `sklearn.set_config(transform_output=...)` does for all.
+
+    Its own `set_output` would raise if it holds a transformer that lacks that method.
+    """
+    if hasattr(transformer, "_sklearn_auto_wrap_output_keys"):
+        vars(transformer).setdefault("_sklearn_output_config", {"transform": container})
+
+
+@contextmanager
+def keeping_joblib_workers() -> Iterator[None]:
+    """Gives the caller back the joblib workers that `leave_joblib_workers` takes in the block."""
+    modules = [sys.modules.get(f"{package}.reusable_executor") for package in _LOKYS]
+    executors = [(module, getattr(module, "_executor", None)) for module in modules]
+    try:
+        yield
+    finally:
+        for module, executor in executors:
+            if executor:
+                vars(module)["_executor"] = executor
+
+
 @lru_cache(maxsize=1)
 def leave_joblib_workers(user: object) -> None:
     """Makes joblib start new workers when `user` changes, since old ones keep stale modules.
 
     The old workers are not stopped, as a call may still be using them. They exit when unused.
     """
-    for package in ("joblib.externals.loky", "loky"):
+    for package in _LOKYS:
         module = sys.modules.get(f"{package}.reusable_executor")
         if getattr(module, "_executor", None):
             vars(module)["_executor"] = None

@@ -32,6 +32,8 @@ class Metadata:
     readings: tuple[Reading, ...] = ()
     # Columns that may identify subjects, such as patients. Empty if the study denies groups.
     subjects: Columns = field(default_factory=dict)
+    # The columns that are no features because they only name the rows.
+    identifiers: tuple[str, ...] = ()
     # The columns that slices are cut by, and the ways to cut them.
     slices: Columns = field(default_factory=dict)
     slicings: tuple[Slicing, ...] = ()

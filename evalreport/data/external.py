@@ -3,28 +3,30 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from evalreport.core.errors import Refused
+from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset, Metadata
 from evalreport.data.fields import DateField, Field
+from evalreport.data.io.memory import read_memory
 from evalreport.data.io.sources import read_file
 from evalreport.data.io.table import RawTable, find_column
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.parsing.dates import DateFormat
 from evalreport.data.parsing.later_dates import check_meaning
 from evalreport.data.parsing.times import Times, read_times
-from evalreport.data.reading import checked_weights, read_groups, read_ids
+from evalreport.data.reading import checked_weights, read_groups, read_ids, with_own
 from evalreport.data.roles import Roles
 from evalreport.data.schema import SchemaBuilder, check_read
 from evalreport.data.target import ask_about_punctuation, titled
 from evalreport.study.schema.datasets import DatasetSpec
+from evalreport.usercode.code import Code
 
 
 def read_external(
-    name: str, spec: DatasetSpec, folder: Path, roles: Roles, dataset: Dataset
+    name: str, spec: DatasetSpec, code: Code, roles: Roles, dataset: Dataset
 ) -> Dataset:
     """An external set of `dataset`. It needs the target and features; other roles are optional."""
     external = spec.external[name]
@@ -34,9 +36,11 @@ def read_external(
         read = read.model_copy(
             update={"missing": spec.read.missing_by_column | external.read.missing}
         )
-    table = _under_names(
-        read_file(folder / external.path, roles.target, read), roles, dataset.features
-    )
+    if external.path is None:
+        table = read_memory(external.table or "", code)
+    else:
+        table = read_file(code.folder / external.path, roles.target, read)
+    table = _under_names(table, roles, dataset.features)
     check_read(table, external.read)
     day_first = external.read.day_first
     fields = {n: _in_order(field, day_first) for n, field in dataset.metadata.schema.fields.items()}
@@ -59,7 +63,10 @@ def read_external(
     if group and spec.group:
         groups = read_groups(SchemaBuilder(cells), group, spec.group.pattern)
     return Dataset(
-        columns={n: fields[n].read(cells, n) for n in dataset.columns},
+        columns={
+            n: _like(column, fields[n].read(cells, n), n, cells, roles)
+            for n, column in dataset.columns.items()
+        },
         features=dataset.features,
         target_name=dataset.target_name,
         task=dataset.task,
@@ -88,6 +95,17 @@ def read_external(
     )
 
 
+def _like(original: Column, column: Column, name: str, cells: Cells, roles: Roles) -> Column:
+    """A feature with the label and dtype that the caller's own frame gives the `original`."""
+    if original.own is None:
+        return column
+    own = with_own(column, name, cells, roles).own
+    if own and own.whole.dtype == original.own.whole.dtype:
+        return replace(column, own=original.own.holding(own.series))
+    made = original.own.like(column.spelt, original.own_labels, cells.written(name))
+    return replace(column, own=original.own.holding(made.series, own and own.series.index))
+
+
 def _under_names(table: RawTable, roles: Roles, features: Sequence[str]) -> RawTable:
     """The table with its column names spelt as the dataset spells them."""
     needed = [roles.target, *features, *roles.metric_columns.values()]
@@ -95,7 +113,8 @@ def _under_names(table: RawTable, roles: Roles, features: Sequence[str]) -> RawT
     for name in filter(None, (roles.id, roles.group, roles.weight, *roles.time, *roles.slices)):
         with suppress(Refused):
             names[table.find(name)] = name
-    return replace(table, frame=table.frame.rename(columns=names))
+    own = {names.get(name, name): cells for name, cells in table.own.items()}
+    return replace(table, frame=table.frame.rename(columns=names), own=own)
 
 
 def _in_order(field: Field, day_first: bool | None) -> Field:

@@ -114,11 +114,12 @@ def make_dataset(
     flag_columns = (
         [split_flags.column] if split_flags and split_flags.column not in roles.predictions else []
     )
-    predictions = replace(cells.table, frame=cells.table.frame[[*roles.predictions, *flag_columns]])
+    predicted = cells.table.frame[[*roles.predictions, *flag_columns]]
+    predictions = replace(cells.table, frame=predicted, own={})
     readings: list[Reading] = [*dict.fromkeys(builder.readings)]
     readings += [*(times.readings if times else ()), *(history.readings if history else ())]
     return Dataset(
-        columns={name: columns[name] for name in features},
+        columns={name: with_own(columns[name], name, cells, roles) for name in features},
         features=features,
         target_name=roles.target,
         task=target.task,
@@ -137,6 +138,7 @@ def make_dataset(
             rows_without_target=len(table.frame) - len(kept),
             slices={name: columns[name] for name in roles.slices},
             slicings=roles.slicings,
+            identifiers=tuple(name for name in roles.features if name not in features),
             id_name=roles.id,
             weight_name=roles.weight,
             schema=builder.schema(),
@@ -146,6 +148,19 @@ def make_dataset(
             readings=tuple(readings),
         ),
     )
+
+
+def with_own(column: Column, name: str, cells: Cells, roles: Roles) -> Column:
+    """A feature with the caller's own cells, if any. Only what the study states changes them."""
+    own = cells.table.own.get(name)
+    if own is None:
+        return column
+    series = own.series
+    if cells.read.missing_in(name):
+        series = series.mask(column.missing)
+    if name in roles.categorical:
+        return replace(column, own=own.as_categories(series))
+    return replace(column, own=own.holding(series))
 
 
 def _without_identifiers(

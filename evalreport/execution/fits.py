@@ -12,7 +12,7 @@ from evalreport.learners.learner import Learner
 from evalreport.metrics.prediction import Array, Needs, Prediction
 from evalreport.resampling.splits import Split
 from evalreport.results.base import CoefficientScale, DependenceScale, NoInterval, Unit
-from evalreport.usercode.code import Code, is_scikit_learns
+from evalreport.usercode.code import Code
 from evalreport.usercode.metrics import NamedMetric
 from evalreport.usercode.trace import Trace
 
@@ -74,12 +74,13 @@ class Fit:
         metrics_versioned = all(spec.version is not None for spec in custom if spec.function)
         model_names = set(self.code_names).difference(*(m.code_names for m in self.metrics))
         return self.learner.code.version is not None or (
-            metrics_versioned and all(map(is_scikit_learns, model_names))
+            metrics_versioned and all(map(self.learner.code.is_scikit_learns, model_names))
         )
 
     @property
     def is_scikit_learns(self) -> bool:
-        return self.learner.is_scikit_learns and all(map(is_scikit_learns, self.code_names))
+        learner = self.learner
+        return learner.is_scikit_learns and all(map(learner.code.is_scikit_learns, self.code_names))
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +104,16 @@ class Workload:
         """Whether the dataset is so large that saving memory is worth starting a new process."""
         return len(self.dataset.y) * len(self.dataset.columns) > _LARGE_CELLS
 
+    @property
+    def stays_here(self) -> bool:
+        """Whether the study has an object that no other process can be given."""
+        return any(held.obstacle for held in self.code.objects.values())
+
+    @property
+    def is_hashable(self) -> bool:
+        """Whether the cache can tell the study's tables in memory from any others."""
+        return all(held.hash for held in self.code.objects.values() if held.kind == "table")
+
     def time_limit(self, fit: Fit) -> float | None:
         """A fit's limit in seconds. The baseline has none."""
         return self.timeout if fit.learner.features else None
@@ -111,9 +122,8 @@ class Workload:
         """Whether a fit may run in the main process, with no timeout or protection from crashes."""
         rows = len(self.dataset.y)
         small = rows <= _SAFE_ROWS and rows * len(self.dataset.columns) <= _SAFE_CELLS
-        return fit.is_scikit_learns and (
-            not fit.learner.features or (small and self.timeout is None)
-        )
+        is_light = not fit.learner.features or (small and self.timeout is None)
+        return self.stays_here or (fit.is_scikit_learns and is_light)
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,6 +36,12 @@ class Pool(ExitStack):
         self.jobs, self._scheduler = None if jobs == -1 else jobs, scheduler
         self._busy: dict[WarmUp, float] = {}
         self._relieved: set[WarmUp] = set()
+        self._feeders: list[threading.Thread] = []
+
+    def join(self) -> None:
+        """Waits for the threads of a closed pool. After Ctrl-C, one may still be in a fit."""
+        for thread in self._feeders:
+            thread.join()
 
     @cached_property
     def local(self) -> Sequence[Core]:
@@ -145,8 +151,10 @@ class Pool(ExitStack):
             finally:
                 events.put(None)
 
+        self._feeders = [thread for thread in self._feeders if thread.is_alive()]
         for rank, core in enumerate(cores):
-            threading.Thread(target=feed, args=(rank, core), daemon=True).start()
+            self._feeders.append(threading.Thread(target=feed, args=(rank, core), daemon=True))
+            self._feeders[-1].start()
         try:
             for _ in cores:
                 while (event := events.get()) is not None:

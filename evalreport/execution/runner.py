@@ -45,9 +45,8 @@ class Runner:
         if not backlog:
             return outcomes
         work = partial(self._work, backlog)
-        for ran, settled in self.pool.drain(
-            self.pool.for_fits, backlog.__len__, work, warm_up_fits
-        ):
+        cores = self.pool.local[:1] if self.store.workload.stays_here else self.pool.for_fits
+        for ran, settled in self.pool.drain(cores, backlog.__len__, work, warm_up_fits):
             self.store.put(ran, settled)
             outcomes |= settled
             self.ran += len(ran)

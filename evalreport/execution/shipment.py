@@ -16,7 +16,7 @@ from pathlib import Path
 from evalreport.core.errors import ClusterError
 from evalreport.execution.fits import Workload
 from evalreport.inputs.inputs import Inputs
-from evalreport.usercode.code import Code, top_levels
+from evalreport.usercode.code import Code
 from evalreport.usercode.trace import ABSENT, FILE, FOLDER, Read, Trace
 from evalreport.usercode.versions import RESULTS_CODE, environment, library_source, own_hash
 
@@ -89,7 +89,9 @@ class Shipment:
     @cached_property
     def _inputs(self) -> Inputs:
         code = self.workload.code
-        return Inputs(code, top_levels(self.workload.code_names) | self.modules, code.arguments)
+        return Inputs(
+            code, code.modules_of(self.workload.code_names) | self.modules, code.arguments
+        )
 
     @cached_property
     def _stamps(self) -> dict[Read, str]:
@@ -138,7 +140,8 @@ def unpack(parcel: bytes, mirror: Path) -> Workload:
             else:
                 mirrored(path).parent.mkdir(parents=True, exist_ok=True)
                 mirrored(path).write_bytes(content)
-    code = Code(mirrored(workload.code.folder), tuple(map(mirrored, roots)))
+    folder, objects = mirrored(workload.code.folder), workload.code.objects
+    code = Code(folder, tuple(map(mirrored, roots)), objects=objects)
     return replace(workload, code=code, token=mirror.name)
 
 

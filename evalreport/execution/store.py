@@ -47,7 +47,7 @@ class Store:
 
     def get(self, fits: Iterable[Fit]) -> dict[str, FitResult]:
         """Returns the cached results that are still valid, by fit key."""
-        if not self.cache:
+        if not self.cache or not self.workload.is_hashable:
             return {}
         wanted, results = {}, {}
         for fit in fits:
@@ -104,8 +104,9 @@ class Store:
 def _hash_data(dataset: Dataset, fit: Fit) -> str:
     """A hash of the data that a fit can read. `fit.key` covers its pipeline and its rows."""
 
-    def features(owner: Dataset) -> list[tuple[str, int]]:
-        return [(owner.columns[n].hash, owner.columns[n].unseen) for n in fit.learner.features]
+    def features(owner: Dataset) -> list[tuple[object, ...]]:
+        columns = [owner.columns[name] for name in fit.learner.features]
+        return [(column.hash, column.unseen, column.own and column.own.hash) for column in columns]
 
     reads_history = fit.metrics or not fit.learner.features
     externals = dataset.externals.items() if fit.external else ()

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
+from weakref import finalize
 
 from evalreport.core.errors import Refused
 from evalreport.core.hashing import digest, sha256
@@ -17,12 +19,15 @@ from evalreport.data.io.paths import files_at, is_glob, totals_beside, would_mat
 from evalreport.inputs.variables import Variables
 from evalreport.study.files import named_paths
 from evalreport.study.includes import MergedStudy, read_joined
-from evalreport.usercode.code import Code, argument_strings, code_names, top_levels
+from evalreport.usercode.code import Code, argument_strings, code_names, from_main
 from evalreport.usercode.imports import Imports, follow_modules
 from evalreport.usercode.source import named_places, settings_text
 from evalreport.usercode.trace import Read, Trace
 from evalreport.usercode.tracing import tracing
 from evalreport.usercode.versions import code_key
+
+if TYPE_CHECKING:
+    from evalreport.usercode.objects import InMemory
 
 Stamps = dict[Read, str]
 # A shorter value could occur in any text by chance, so it is not treated as a leak.
@@ -35,7 +40,8 @@ class Inputs:
 
     `modules` are the top-level modules that the study names, `arguments` the strings passed to
     them, and `paths` its files, folders and globs. `trace` collects what its code reads at run
-    time. `at_start` is the environment before any of that code ran.
+    time. `at_start` is the environment before any of that code ran. `objects` are those that it has
+    from the caller's memory.
     """
 
     code: Code
@@ -44,6 +50,7 @@ class Inputs:
     paths: Sequence[Path] = ()
     trace: Trace = field(default_factory=Trace)
     at_start: Mapping[str, str] = field(default_factory=lambda: dict(os.environ), repr=False)
+    objects: Sequence["InMemory"] = ()
     _parts: list["Inputs"] = field(default_factory=list, repr=False)
     _first_listed: Stamps = field(default_factory=dict, repr=False)
 
@@ -51,18 +58,27 @@ class Inputs:
         self._first_listed.update(self.listed())
 
     @classmethod
-    def of_study(cls, file: Path) -> "Inputs":
-        """A study's inputs as far as they are known before any code runs, even if it is invalid."""
+    def of_study(
+        cls, file: Path, text: str | None = None, given: Mapping[str, "InMemory"] | None = None
+    ) -> "Inputs":
+        """A study's inputs as far as they are known before any code runs, even if it is invalid.
+
+        A study that was made in Python has its `text` and its `given` objects in place of a file.
+        """
         folder, joined = file.absolute().parent, MergedStudy()
         with suppress(Refused):
-            read_joined(file, joined)
+            read_joined(file, joined, text)
         tables = joined.tables
+        objects = {**(given or {}), **from_main(code_names(tables))}
+        code = Code(folder, objects=objects)
         inputs = cls(
-            Code(folder),
-            top_levels(code_names(tables)),
+            code,
+            code.modules_of(code_names(tables)),
             frozenset(argument_strings(tables)),
             [folder / name for name in (*joined.named, *named_paths(tables))],
         )
+        # The caches of imports outlive a study, and hold its code.
+        finalize(inputs, objects.clear)
         # Record the files' stamps (size and times) now, so that any later edit is detected.
         inputs.reads()
         return inputs
@@ -72,8 +88,12 @@ class Inputs:
     ) -> "Inputs":
         """The inputs of just these classes, functions and files. `seen` includes their trace."""
         whole = [self.code.folder / path for path in paths]
-        modules, passed = top_levels(names), frozenset(arguments)
-        self._parts.append(Inputs(self.code, modules, passed, whole, at_start=self.at_start))
+        names = [*names]
+        modules, objects = self.code.modules_of(names), self.code.objects_of(names)
+        passed = frozenset(arguments).union(*(held.strings for held in objects))
+        self._parts.append(
+            Inputs(self.code, modules, passed, whole, at_start=self.at_start, objects=objects)
+        )
         return self._parts[-1]
 
     def with_modules(self, modules: Iterable[str]) -> "Inputs":
@@ -118,14 +138,17 @@ class Inputs:
     def key(self, *own_code: str) -> str | None:
         """A cache key of the inputs known in advance, and of the `own_code` packages of evalreport.
 
-        None if a file cannot be read or an import cannot be followed.
+        None if a file cannot be read, an import cannot be followed, or an object has no hash.
         """
+        objects = [held.hash for held in self.objects]
+        if not all(objects):
+            return None
         try:
             files = [_hash_path(path) for path in self.paths]
         except (OSError, ValueError, Refused):
             return None
         code = code_key(self.code, self.imports, *own_code)
-        return code and digest(code, files)
+        return code and digest(code, files, objects)
 
     def listed(self) -> Stamps:
         """The files that `paths` stand for now, missing ones too, each with its stamp."""
@@ -169,7 +192,7 @@ class Inputs:
         places: set[str] = set()
         for file, source in self.imports.scanned.items():
             places |= _named_in(self.code, file, source.strings)
-        if self.modules - {"sklearn", "imblearn"}:
+        if self.modules - {"sklearn", "imblearn"} or self.objects:
             folders = {self.code.folder, *(file.parent for file in self.imports.scanned)}
             places |= named_places(self.arguments, folders)
         return _first_stamps(self.code, places)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
+
 from evalreport.core.errors import Refused
 from evalreport.data.dataset import Dataset
 from evalreport.learners.layout import Layout
@@ -73,7 +75,7 @@ def _layout_of(nested: Nested, context: FitContext) -> Layout:
         return layout
     if not library_of(nested.estimator).names_columns(nested.estimator):
         return layout
-    matrix = x.to_numpy(copy=True) if hasattr(x, "columns") else x.copy()
+    matrix = np.array(x.to_numpy()) if hasattr(x, "columns") else x.copy()
     return layout.after(copy.deepcopy(nested.imputer).fit(matrix), len(layout.sources))
 
 

@@ -40,6 +40,8 @@ class Recipe(Learner):
     encodes: bool = True
     # Whether an unencoded table has the dtypes that pandas.read_csv would give it.
     as_read: bool = False
+    # Whether a table that the caller gave in Polars stays one.
+    as_polars: bool = False
     weighted: bool = True
     stopping: StoppingSpec | None = None
     # Whether a parameter takes class 1 for the positive one.
@@ -63,7 +65,7 @@ class Recipe(Learner):
                 self.features,
                 self.seed,
                 self.encodes,
-                self.as_read,
+                (self.as_read, self.as_polars),
                 encoders,
                 self.positive_last,
                 self.inner,
@@ -167,7 +169,9 @@ class Fitting:
         with measured(Cost()) as cost:
             columns = source.take(rows)
             if not self.recipe.encodes:
-                table = partial(as_frame, as_read=self.recipe.as_read)
+                table = partial(
+                    as_frame, as_read=self.recipe.as_read, as_polars=self.recipe.as_polars
+                )
                 return Features(table(columns), y, cost, table, source, rows)
             context = self._context(lambda: Layout.of_table(()), rows)
             encoding = Encoding(
@@ -215,7 +219,7 @@ class Fitting:
 
 def _for_boosters(estimator: Any, features: Features) -> Features:
     """Applies the conversions that any boosting library in `estimator` needs for a DataFrame."""
-    if not hasattr(features.x, "columns"):
+    if not hasattr(features.x, "iloc"):
         return features
     for inner, same_columns, *_ in nested_in(estimator):
         if not same_columns:

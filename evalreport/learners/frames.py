@@ -1,14 +1,18 @@
 """Typed columns as a DataFrame, for models that do their own encoding."""
 
+import operator
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from evalreport.data.columns import Column, Columns
+from evalreport.data.own_cells import OwnCells, own_frame
 from evalreport.data.schema import is_free_text
-from evalreport.learners.plain_steps import applying, by_column, calling, getting
+from evalreport.learners.plain_steps import applying, by_column, calling, chained, getting
 from evalreport.tasks.labels import as_text
 
 
@@ -79,7 +83,11 @@ def as_texts(name: str, column: Column) -> pd.Series:
     return pd.Series(labels[column.values], name=name, dtype="str")
 
 
-def as_frame(columns: Columns, *, as_read: bool = False) -> pd.DataFrame:
+def as_frame(columns: Columns, *, as_read: bool = False, as_polars: bool = False) -> Any:
+    """The columns as the caller's own frame holds them, or else as `as_series` gives them."""
+    own = [column.own for column in columns.values() if column.own]
+    if own:
+        return own_frame(own, as_polars=as_polars)
     series = {name: as_series(name, column, as_read=as_read) for name, column in columns.items()}
     return pd.DataFrame(series)
 
@@ -87,6 +95,24 @@ def as_frame(columns: Columns, *, as_read: bool = False) -> pd.DataFrame:
 def as_spelt(columns: Columns) -> pd.DataFrame:
     """The columns as a DataFrame of numbers and label text, which a saved pipeline takes."""
     return pd.DataFrame({name: column.spelt for name, column in columns.items()})
+
+
+def as_given(columns: Columns) -> Any:
+    """The columns as a saved pipeline is given them: as the caller's own frame, if it had one."""
+    has_own = any(column.own for column in columns.values())
+    return as_frame(columns, as_polars=True) if has_own else as_spelt(columns)
+
+
+def selecting(own: Sequence[OwnCells], *, as_pandas: bool, names: Sequence[str] = ()) -> Any:
+    """A step that takes these columns from the caller's frame, under any other `names`."""
+    labels = [column.whole.name for column in own]
+    steps = [applying(operator.itemgetter(labels))]
+    if as_pandas and own[0].polars:
+        # By way of Arrow, which takes a pandas frame too.
+        steps += [applying(pa.table), calling("to_pandas")]
+    if names and [*names] != labels:
+        steps.append(calling("set_axis", [*names], axis=1))
+    return chained(*steps)
 
 
 def category_columns(frame: pd.DataFrame) -> list[str]:

@@ -26,7 +26,7 @@ from evalreport.study.problems import Problems
 from evalreport.tasks import ESTIMATOR_TYPES
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import nested_parameters
-from evalreport.usercode.code import Code, is_scikit_learns
+from evalreport.usercode.code import Code
 from evalreport.usercode.metrics import NamedMetric
 
 Candidate = Mapping[str, Any]
@@ -155,7 +155,7 @@ class Learner(ABC):
     @property
     def is_scikit_learns(self) -> bool:
         """Whether a fit runs no code but scikit-learn's and ours."""
-        return all(map(is_scikit_learns, self.code_names))
+        return all(map(self.code.is_scikit_learns, self.code_names))
 
     @property
     def requested(self) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from evalreport.core import internals
 from evalreport.core.errors import Refused, unknown
 from evalreport.learners.calendar import Calendar
 from evalreport.learners.learner import Candidate, Traits
+from evalreport.learners.nesting import is_sampler, printed
 from evalreport.results.base import Params
 from evalreport.results.models import Step
 from evalreport.study.problems import Problems
@@ -121,7 +122,39 @@ class CalendarPart(Part):
         )
 
 
-def parts_of(spec: ModelSpec, last: type[Part]) -> list[Part]:
+@dataclass(frozen=True)
+class ObjectPart(Part):
+    """A step whose `estimator` stands for an object in the caller's memory."""
+
+    is_factory = True
+
+    def check(self, builder: Builder, problems: Problems, *, final: bool = False) -> Any:
+        with problems.at("estimator").catching():
+            given = builder.code.find(self.estimator)
+            methods = ["predict"] if final else ["transform", "fit_resample"]
+            if not any(hasattr(given, method) for method in methods):
+                role = "model" if final else "step"
+                raise Refused(f"{type(given).__name__} has no {methods[0]}, so it is no {role}.")
+            with problems.at("params" if self.params else "estimator").catching():
+                return check_built(self.build(builder), builder)
+        return None
+
+    def traits(self, built: Any) -> Traits:
+        return Traits.of(built).printing(built)
+
+    def describe(self, tuned: Collection[str], builder: Builder) -> Step:
+        given = builder.code.find(self.estimator)
+        return Step(
+            name=self.name,
+            estimator=type(given).__name__,
+            role="sampler" if is_sampler(given) else "transformer",
+            params=self.stated(tuned),
+            column=self.column,
+            printed=printed(given),
+        )
+
+
+def parts_of(spec: ModelSpec, last: type[Part], code: Code) -> list[Part]:
     """A model's encoders, its steps, and then its estimator or factory."""
     final = StepSpec(estimator=spec.factory or spec.estimator or "", params=spec.params)
     encoders = [(step, column) for column, steps in (spec.encode or {}).items() for step in steps]
@@ -130,10 +163,11 @@ def parts_of(spec: ModelSpec, last: type[Part]) -> list[Part]:
         taken = [part.name for part in parts]
         if step.name in taken:
             raise Refused(f'two steps are named "{step.name}".', "steps")
-        default = step.estimator.rpartition(".")[2].lower()
+        held = code.objects.get(step.estimator)
+        default = (held.label if held else step.estimator.rpartition(".")[2]).lower()
         if default in taken:
             default += f"-{len(parts) + 1}"
-        kind = last if step is final else Part
+        kind = last if step is final else ObjectPart if code.is_estimator(step.estimator) else Part
         if step.estimator == CALENDAR:
             if column is None or column in (part.column for part in parts):
                 example = f'encode = {{ COLUMN = "{CALENDAR}" }}'

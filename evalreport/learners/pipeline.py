@@ -18,7 +18,7 @@ from evalreport.learners.learner import Candidate, Learner, Predictor, Traits
 from evalreport.learners.libraries import library_for, library_of
 from evalreport.learners.nesting import is_sampler, keeps_columns
 from evalreport.learners.parts import CalendarPart, Part, check_built, parts_of
-from evalreport.learners.selectors import selects_as_read, unread_columns
+from evalreport.learners.selectors import needs_pandas, selects_as_read, unread_columns
 from evalreport.learners.training import Training, layout_of
 from evalreport.metrics.prediction import Prediction
 from evalreport.resampling.splits import Split
@@ -57,7 +57,7 @@ class Pipeline(Recipe):
         learner = cls(
             code=builder.code,
             seed=builder.seed,
-            parts=tuple(parts_of(spec, cls._final)),
+            parts=tuple(parts_of(spec, cls._final, builder.code)),
             encodes=spec.encode is not None and (cls._encodes or bool(spec.given("encode"))),
             weighted=spec.weighted,
             candidates=candidates,
@@ -90,7 +90,8 @@ class Pipeline(Recipe):
             traits=traits,
             stopping=_stopping(spec.early_stopping, finals),
             positive_last=positive_last,
-            as_read=not learner.encodes and any(map(selects_as_read, [*steps, built])),
+            as_read=not learner.encodes and selects_as_read([*steps, built], learner._own_strings),
+            as_polars=learner._has_own_code and not any(map(needs_pandas, [*steps, built])),
         )
 
     def bound(self, name: str, splitter: Splitter, problems: Problems) -> Learner:
@@ -120,7 +121,8 @@ class Pipeline(Recipe):
         learner = replace(self, parts=parts, candidates=(), inner=splitter.in_kind)
         learner = learner._with_calendars(dataset.metadata.schema.dates)
         if not self.encodes and built[0] is not None:
-            table = as_frame({n: dataset.columns[n] for n in self.features}, as_read=self.as_read)
+            columns = {name: dataset.columns[name] for name in self.features}
+            table = as_frame(columns, as_read=self.as_read, as_polars=self.as_polars)
             unread = unread_columns(built[0], table)
             learner = replace(
                 learner,
@@ -214,7 +216,13 @@ class Pipeline(Recipe):
 
         predictor, name = self.fit(training), self.parts[-1].name
         pipeline = standalone(
-            predictor, name, training, self.features, threshold, as_read=self.as_read
+            predictor,
+            name,
+            training,
+            self.features,
+            threshold,
+            as_read=self.as_read,
+            as_polars=self.as_polars,
         )
         # What only the fit knows. `evalreport fit` adds the rest of the metadata.
         pipeline.evalreport_ = {"rounds": predictor.rounds}
@@ -243,12 +251,26 @@ class Pipeline(Recipe):
             notes.append(
                 f"Where its parameters speak of class 1, they mean “{task.positive_title}”."
             )
-        if self.as_read:
+        if self.as_read and not any(column.own for column in splitter.dataset.columns.values()):
             notes.append("It selects columns by dtype, so it gets those of pandas.read_csv.")
         if splitter.dataset.weights and not self.fits_with_weights:
             why = "its estimator takes none" if self.weighted else "the study says so"
             notes.append(f"It was fitted without the weights, since {why}. It is scored with them.")
         return notes
+
+    @property
+    def _own_strings(self) -> set[str]:
+        """The strings and names in the user's own code, in the objects that come from memory."""
+        return {text for held in self.code.objects_of(self.code_names) for text in held.strings}
+
+    @property
+    def _has_own_code(self) -> bool:
+        """Whether it may run the user's own code, which alone can tell Polars from pandas."""
+        objects = self.code.objects_of(self.code_names)
+        is_named = self.parts[-1].is_factory and not self.code.is_estimator(
+            self.parts[-1].estimator
+        )
+        return is_named or any(held.has_own_code for held in objects)
 
     def _with_calendars(self, dates: Sequence[str]) -> Self:
         """This pipeline with a calendar for each column of dates that has no encoder."""

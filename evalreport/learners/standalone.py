@@ -24,7 +24,7 @@ from evalreport.core.errors import Refused, describe_error
 from evalreport.data.columns import Columns
 from evalreport.data.schema import Schema
 from evalreport.learners.encoding import plain_step
-from evalreport.learners.frames import as_spelt, series_step
+from evalreport.learners.frames import as_given, as_spelt, selecting, series_step
 from evalreport.learners.learner import Predictor
 from evalreport.learners.nesting import is_sampler
 from evalreport.learners.schema_steps import reading_step
@@ -45,6 +45,7 @@ def standalone(
     threshold: float | None,
     *,
     as_read: bool,
+    as_polars: bool,
 ) -> Pipeline:
     """Converts a predictor to a plain Pipeline, verified on a sample of the training rows.
 
@@ -54,7 +55,7 @@ def standalone(
     schema = training.dataset.metadata.schema.learnt(training.columns(features).take(rows))
     with warnings.catch_warnings(action="ignore"):
         sample = training.columns(features).take(rows[:: math.ceil(len(rows) / _VERIFIED_ROWS)])
-        steps = _preprocessing(predictor.features, schema, sample, as_read)
+        steps = _preprocessing(predictor.features, schema, sample, as_read, as_polars)
         expected = predictor.predict(predictor.features.apply(sample), None)
         expected, cause = apply_threshold(expected, threshold, training.truth), ""
         for estimator in _labelled_forms(
@@ -66,7 +67,7 @@ def standalone(
                 )
             pipeline = Pipeline([*steps, (name.replace("__", "_"), estimator)])
             try:
-                if _agrees(pipeline, as_spelt(sample), expected, task):
+                if _agrees(pipeline, as_given(sample), expected, task):
                     return pipeline
             except Exception as error:
                 cause = f" {describe_error(error)}"
@@ -86,7 +87,7 @@ def _agrees(pipeline: Pipeline, frame: pd.DataFrame, expected: Prediction, task:
 
 
 def _preprocessing(
-    features: Features, schema: Schema, sample: Columns, as_read: bool
+    features: Features, schema: Schema, sample: Columns, as_read: bool, as_polars: bool
 ) -> list[tuple[str, Any]]:
     """The fitted steps before the estimator, without samplers, which act only in training."""
     later: list[tuple[str, Any]] = []
@@ -97,11 +98,19 @@ def _preprocessing(
             )
             later.insert(0, (name, plain_step(features.step)))
         features = features.parent
+    own = [column.own for column in sample.values() if column.own]
+    if own and not features.step:
+        # It was fitted on the caller's own cells, and takes the like.
+        return [("columns", selecting(own, as_pandas=not as_polars).fit(as_given(sample))), *later]
     reading = reading_step(schema)
     encoding = features.step.plain(sample) if features.step else _unencoded(sample, as_read)
     # These steps learn nothing from the sample, but scikit-learn requires them to be fitted.
     encoding.fit_transform(reading.fit_transform(as_spelt(sample)))
-    return [("column types", reading), ("column encoding", encoding), *later]
+    steps = [("column types", reading), ("column encoding", encoding), *later]
+    if own:
+        named = selecting(own, as_pandas=True, names=[*sample])
+        steps.insert(0, ("columns", named.fit(as_given(sample))))
+    return steps
 
 
 def _unencoded(columns: Columns, as_read: bool) -> ColumnTransformer:

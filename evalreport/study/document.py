@@ -30,15 +30,15 @@ def find_studies(paths: Iterable[Path], problems: list[Problem]) -> list[Path]:
     return list(files.values())
 
 
-def read_document(path: Path) -> tuple[str, dict[str, Any]]:
-    """The text of a study file, and its tables."""
+def read_text(path: Path) -> str:
+    """The text of a study file."""
     try:
         if path.stat().st_size > limits.STUDY_BYTES:
             raise Refused(
                 f"is past the limit of {limits.STUDY_BYTES:,} bytes for a study file.",
                 code="past-limit",
             )
-        text = path.read_text(encoding="utf-8-sig")
+        return path.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
         raise missing_file(path) from None
     except UnicodeDecodeError:
@@ -47,6 +47,10 @@ def read_document(path: Path) -> tuple[str, dict[str, Any]]:
         ) from None
     except (OSError, ValueError) as error:
         raise Refused(f"cannot be read: {error}.", code="unreadable") from None
+
+
+def parse(text: str) -> dict[str, Any]:
+    """The tables of a study."""
     too_deep = Refused(f"is nested past the limit of {limits.NESTING} levels.", code="past-limit")
     try:
         tables = tomli.loads(text)
@@ -59,7 +63,7 @@ def read_document(path: Path) -> tuple[str, dict[str, Any]]:
     if _deeper_than(limits.NESTING, tables):
         raise too_deep
     _check_integers(tables, "")
-    return text, tables
+    return tables
 
 
 def _check_integers(value: Any, key: str) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from evalreport.core import limits
 from evalreport.core.errors import Refused
-from evalreport.study.document import read_document
+from evalreport.study.document import parse, read_text
 from evalreport.study.files import rebase
 from evalreport.study.schema.datasets import SOURCES
 from evalreport.study.schema.models import KINDS
@@ -34,15 +34,21 @@ class MergedStudy:
     named: list[str] = field(default_factory=list)
 
 
-def read_joined(study: Path, into: MergedStudy | None = None) -> MergedStudy:
-    """Reads a study and its includes. If it raises, `into` holds what was read until then."""
+def read_joined(
+    study: Path, into: MergedStudy | None = None, text: str | None = None
+) -> MergedStudy:
+    """Reads a study and its includes. If it raises, `into` holds what was read until then.
+
+    `text` stands for the study's own file.
+    """
     joined, seen = into or MergedStudy(), set[str]()
 
     def visit(name: str, chain: tuple[str, ...]) -> None:
         file = study.parent / name
-        joined.named.append(name)
+        given = None if chain else text
+        joined.named += [name] if given is None else []
         try:
-            real = os.path.realpath(file)
+            real = os.path.realpath(file) if given is None else ""
             if real in chain:
                 raise Refused("includes itself, directly or not.")
             if real in seen:
@@ -53,7 +59,8 @@ def read_joined(study: Path, into: MergedStudy | None = None) -> MergedStudy:
                     code="past-limit",
                 )
             seen.add(real)
-            joined.sources[name], tables = read_document(file)
+            joined.sources[name] = read_text(file) if given is None else given
+            tables = parse(joined.sources[name])
             _check_include(tables)
         except (Refused, ValueError) as error:
             refusal = error if isinstance(error, Refused) else Refused(str(error))
@@ -62,7 +69,7 @@ def read_joined(study: Path, into: MergedStudy | None = None) -> MergedStudy:
             raise refusal from None
         if chain:
             rebase(tables, PurePath(name).parent)
-        _fill(joined, tables, str(file))
+        _fill(joined, tables, str(file) if given is None else "")
         # The first file merged wins, so go in reverse to let later includes override earlier ones.
         for included in reversed(tables.get("include", [])):
             visit(PurePath(included).as_posix(), (*chain, real))

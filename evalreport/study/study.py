@@ -35,6 +35,10 @@ class Study:
     included: Mapping[str, str] = field(default_factory=dict)
     # Each image as a data: URL, by its path. Loaded only by commands that render pages.
     images: Mapping[str, str] = field(default_factory=dict)
+    # False for a study that was made in Python. Its `path` then only gives its name and folder.
+    has_file: bool = True
+    # The installed packages that its objects in memory need.
+    libraries: frozenset[str] = frozenset()
 
     @property
     def name(self) -> str:
@@ -43,7 +47,7 @@ class Study:
     @property
     def file(self) -> str:
         """The study's file, as errors name it."""
-        return str(self.path)
+        return str(self.path) if self.has_file else ""
 
     @property
     def folder(self) -> Path:
@@ -129,16 +133,17 @@ class Study:
         }
 
 
-def read_study(path: Path, problems: Problems) -> Study | None:
+def read_study(path: Path, problems: Problems, text: str | None = None) -> Study | None:
+    """The study in a file, or in the `text` that stands for it."""
     with problems.catching():
-        joined = read_joined(path)
+        joined = read_joined(path, text=text)
         source, raw = joined.sources.pop(path.name), joined.tables
         problems.origins.update(joined.origins)
         before = len(problems)
         sizes.check_counts(raw, problems)
         spec = validate(StudySpec, raw, problems) if len(problems) == before else None
         if spec is not None:
-            study = Study(path, source, _with_sole_score(spec), joined.sources)
+            study = Study(path, source, _with_sole_score(spec), joined.sources, has_file=not text)
             _check_references(study, raw, problems, intact=len(problems) == before)
             return study if _within_limits(study, problems) else None
     return None

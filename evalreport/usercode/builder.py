@@ -1,5 +1,6 @@
 """Builds estimators from names and TOML values."""
 
+import copy
 import inspect
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -28,6 +29,8 @@ class Builder:
 
     def estimator(self, name: str, params: Mapping[str, Any]) -> Any:
         """An instance of the named class, seeded unless `params` give a seed."""
+        if self.code.is_estimator(name):
+            return self.from_object(name, params)
         # A parameter may hold a splitter too, as `cv` does.
         kind = self.code.find_class(name, ("fit", "get_n_splits"))
         direct = {key: value for key, value in params.items() if "__" not in key}
@@ -71,14 +74,27 @@ class Builder:
             what = "a class" if isinstance(built, type) else f"a {type(built).__name__}"
             raise Refused(f"{name} returned {what}, not an estimator with fit and predict.")
         inside = nested_parameters(built)
+        for key in params.keys() - direct.keys() - inside.keys():
+            message = f'neither {name} nor what it returns has a parameter "{key}".'
+            raise unknown(message, key, [*takes, *inside])
+        return self._finished(built, {key: params[key] for key in params if key not in direct})
+
+    def from_object(self, name: str, params: Mapping[str, Any]) -> Any:
+        """A copy of an estimator from the caller's memory, with these parameters set."""
+        estimator = self.code.find(name)
+        with self.code.on_path(), blaming(f"copying {type(estimator).__name__} raised"):
+            built = copy.deepcopy(estimator)
+        return self._finished(built, params)
+
+    def _finished(self, built: Any, params: Mapping[str, Any]) -> Any:
+        """An estimator that the user made, with its seeds, its classes' codes and `params` set."""
+        inside = nested_parameters(built)
         self._seed(built, inside)
         for key, value in inside.items():
             if key.rpartition("__")[2] in _BY_CLASS and isinstance(value, dict):
                 built.set_params(**{key: self.by_class(value)})
-        for key in (key for key in params if key not in direct):
-            if key not in inside:
-                message = f'neither {name} nor what it returns has a parameter "{key}".'
-                raise unknown(message, key, [*takes, *inside])
+        # A step is replaced before its own parameters are set.
+        for key in sorted(params, key=lambda key: key.count("__")):
             self._set_nested(built, key, params[key])
         return built
 
@@ -123,6 +139,9 @@ class Builder:
             raise Refused(f"{kind} takes a name in quotes, and params a table.")
         if kind == "estimator":
             return self.estimator(name, params)
+        if name in self.code.objects and not params:
+            # Any other object that the caller gave as a parameter, such as a splitter.
+            return copy.deepcopy(self.code.find(name))
         function = self.code.find_function(name)
         arguments = self.arguments(function, params)
         return partial(function, **arguments) if arguments else function

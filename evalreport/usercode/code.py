@@ -12,14 +12,17 @@ from functools import cache, lru_cache
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evalreport.core.errors import Refused, blaming, describe_error, unknown
 from evalreport.usercode.isolation import Isolation, StudyPath
-from evalreport.usercode.places import places_of
+from evalreport.usercode.places import MAIN, places_of
 from evalreport.usercode.remembered import add_remembered
 from evalreport.usercode.trace import Trace
 from evalreport.usercode.tracing import tracing
+
+if TYPE_CHECKING:
+    from evalreport.usercode.objects import InMemory
 
 # Searched in this order, the commonest first, so that a name costs few imports.
 _SKLEARN = """
@@ -52,12 +55,22 @@ _traces: dict[str, Trace] = {}
 
 
 @dataclass(frozen=True)
+class Composed:
+    """A study that Python has made: its `text`, and the `objects` that names in it stand for."""
+
+    name: str
+    text: str
+    objects: Mapping[str, "InMemory"]
+
+
+@dataclass(frozen=True)
 class Code:
     """A study's own code: the modules in its `folder`.
 
     Each build has a new `token`, so edited files are read again. On a Dask worker, `others` has the
     folders of the modules that came from elsewhere. Each model has a copy, with the `version` and
-    the strings of `arguments` that the study gives that model.
+    the strings of `arguments` that the study gives that model. `objects` are those that the study
+    has from its caller's memory, by the names that stand for them.
     """
 
     folder: Path
@@ -67,6 +80,24 @@ class Code:
     arguments: frozenset[str] = field(default=frozenset(), compare=False)
     # A worker needs the folders that the code added to the path in the build's own process.
     path: StudyPath = field(default_factory=StudyPath, compare=False)
+    objects: Mapping[str, "InMemory"] = field(default_factory=dict, compare=False)
+
+    def objects_of(self, names: Iterable[str]) -> list["InMemory"]:
+        return [self.objects[name] for name in names if name in self.objects]
+
+    def modules_of(self, names: Iterable[str]) -> frozenset[str]:
+        """The top-level modules that these classes, functions and objects come from."""
+        names = [*names]
+        return top_levels(names).union(*(held.libraries for held in self.objects_of(names)))
+
+    def is_estimator(self, name: str | None) -> bool:
+        """Whether a name stands for an estimator that is already made, and not for a class."""
+        return any(held.kind == "estimator" for held in self.objects_of([name or ""]))
+
+    def is_scikit_learns(self, name: str) -> bool:
+        """Whether a name stands for no code but scikit-learn's."""
+        held = self.objects.get(name)
+        return held.is_scikit_learns if held else is_scikit_learns(name)
 
     @property
     def trace(self) -> Trace:
@@ -96,7 +127,7 @@ class Code:
         self, trace: Trace, names: Iterable[str], unowned: Trace | None = None
     ) -> Iterator[None]:
         """Adds to a trace what the block uses, and all that these names' modules read before."""
-        trace.modules |= top_levels(names)
+        trace.modules |= self.modules_of(names)
         with self.on_path():
             try:
                 with tracing(trace, unowned):
@@ -122,7 +153,7 @@ class Code:
     def find(self, name: str, kind: str = "estimator") -> Any:
         """The object of that name: a dotted one, or one of scikit-learn or imbalanced-learn."""
         with self.on_path(), blaming(f'looking for "{name}" raised'):
-            return _find(name, kind)
+            return self.objects[name].value if name in self.objects else _find(name, kind)
 
     def find_class(self, name: str, methods: Iterable[str] = ("fit",)) -> type:
         """A class with one of these methods. Anything else is refused, and is never called."""
@@ -148,7 +179,19 @@ def _look_afresh(token: str) -> None:
 
 def top_levels(names: Iterable[str]) -> frozenset[str]:
     """The modules and packages in which dotted names begin."""
-    return frozenset(name.partition(".")[0] for name in names if "." in name)
+    return frozenset(name.partition(".")[0] for name in names if "." in name) - {MAIN}
+
+
+def from_main(names: Iterable[str]) -> dict[str, "InMemory"]:
+    """The objects of these names that the running script or notebook has defined."""
+    objects = {}
+    for name in (name for name in names if name.startswith(f"{MAIN}.")):
+        from evalreport.usercode.objects import hold
+
+        # Looking for it again reports why it is missing.
+        with suppress(AttributeError, ImportError, ValueError, Refused):
+            objects[name] = hold(pkgutil.resolve_name(name))
+    return objects
 
 
 def code_names(value: Any) -> Iterator[str]:
@@ -190,6 +233,11 @@ def _find(name: str, kind: str = "estimator") -> Any:
     if "." not in name:
         return _bundled(name, kind)
     module, _, attribute = name.rpartition(".")
+    if module.partition(".")[0] == MAIN:
+        raise Refused(
+            f'"{name}" is not defined in the script or notebook that runs the study. For the '
+            "command line, move it to a module beside the study, and name that."
+        )
     if name.startswith("imblearn."):
         _import_bundled("imblearn")
     try:

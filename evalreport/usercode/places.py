@@ -9,6 +9,8 @@ from pathlib import Path
 
 # The packages that every fit uses. They open files only for their callers, and cache none.
 COMMON = {"evalreport", "sklearn", "imblearn", "numpy", "scipy", "pandas", "joblib"}
+# The module of a script or a notebook, which no other process can import.
+MAIN = "__main__"
 _INSTALLED = {"site-packages", "dist-packages"}
 _SYSTEM = tuple(
     os.path.join(folder, "")
@@ -36,7 +38,9 @@ def is_users(module: str, places: Iterable[str]) -> bool:
 
 def is_users_source(module: str, file: str) -> bool:
     """Whether a module is the user's own and written in Python, so that it can be traced."""
-    return file.endswith(".py") and is_users(module, [file])
+    # Code that was typed at a prompt comes from a file such as "<stdin>".
+    is_typed = module == MAIN and file.startswith("<")
+    return is_typed or (file.endswith(".py") and is_users(module, [file]))
 
 
 def places_of(spec: ModuleSpec) -> list[str]:

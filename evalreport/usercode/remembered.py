@@ -12,7 +12,7 @@ from dataclasses import replace
 from types import ModuleType
 from weakref import WeakKeyDictionary, WeakSet
 
-from evalreport.usercode.places import COMMON, is_users_source, top_level
+from evalreport.usercode.places import COMMON, MAIN, is_users_source, top_level
 from evalreport.usercode.trace import ALL, Trace
 
 _remembered: WeakKeyDictionary[ModuleType, Trace] = WeakKeyDictionary()
@@ -92,6 +92,9 @@ def _file_of(module: object) -> str:
 
 
 def traces_of(packages: Iterable[str]) -> list[Trace]:
-    """The lasting trace of each of these top-level modules that is imported and not COMMON."""
-    modules = [sys.modules.get(name) for name in set(packages) - COMMON]
+    """The lasting trace of each of these top-level modules that is imported and not COMMON.
+
+    Nor has a script or notebook one, since its code travels without it.
+    """
+    modules = [sys.modules.get(name) for name in set(packages) - COMMON - {MAIN}]
     return [_remembered.setdefault(m, Trace()) for m in modules if isinstance(m, ModuleType)]

@@ -61,7 +61,8 @@ def _providers(modules: Iterable[str]) -> list[str]:
 def library_versions(study: Study) -> dict[str, str]:
     """The libraries that the study and its code import, for its provenance."""
     imports = follow_imports(Code(study.folder), code_names(study.spec.model_dump()))
-    names = *_ALWAYS, *_providers(imports.libraries), *tuning_libraries(study.spec.models)
+    libraries = imports.libraries | study.libraries
+    names = *_ALWAYS, *_providers(libraries), *tuning_libraries(study.spec.models)
     return {name: number for name in names if (number := version(name))}
 
 

@@ -3,9 +3,9 @@ import pytest
 from scipy import stats
 
 from evalreport.analysis.ranking import rank
-from evalreport.cli import terminal
-from evalreport.cli.summary import summary
+from evalreport.cli.checked import checked_lines
 from evalreport.commands.check import check
+from evalreport.report.summary import summary
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import Void
 from evalreport.results.models import ModelResult
@@ -98,7 +98,7 @@ def test_there_is_no_ranking_without_two_models_on_two_datasets():
 
 
 def test_one_table_counts_once_in_check_and_in_the_results(project):
-    *_, line = terminal.checked(check([project.write("study.toml", STUDY)])[0])
+    *_, line = checked_lines(check([project.write("study.toml", STUDY)])[0])
     assert "over 2 of 3 datasets" in line
     assert "2 models need at least 6" in line
     results = project.results(STUDY)

@@ -12,7 +12,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 import evalreport
 from evalreport.analysis.changes import study_changes
-from evalreport.cli import terminal
+from evalreport.report import summary
 from evalreport.report.standing import sentences
 from evalreport.report.view import dataset_views
 from evalreport.site.index import render_index
@@ -103,7 +103,7 @@ def test_a_leak_wins_no_ranking_and_is_told_once(project, case):
     conclusion = results.ranking.conclusion
     assert (conclusion.leader, conclusion.winner) == (None, None)
     assert "New is void on 7 of 7 datasets" in conclusion.text
-    assert sum("discharge_code" in line for line in terminal.warnings(results)) == 1
+    assert sum("discharge_code" in line for line in summary.warnings(results)) == 1
     pages = render_study(results, undrawn) | render_index([results])
     for page in ("index.html", "study/index.html"):
         assert pages[page].count("One column alone") == 1

@@ -86,8 +86,8 @@ def test_version_schema_and_completion(project):
 def test_no_color_turns_colour_off(setting, coloured):
     pty = pytest.importorskip("pty", exc_type=ImportError)
     script = """
-from evalreport.cli import terminal
-bar = terminal.watch(quiet=False)
+from evalreport.compiler import displays
+bar = displays.watch(quiet=False)
 bar.start("study", 2), bar.advance(1), bar.finish()
 """
     ours, theirs = pty.openpty()

@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from evalreport.cli import terminal
+from evalreport.report import summary
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import Finding
 
@@ -14,7 +14,7 @@ def test_each_warning_gets_a_line_and_notes_get_none():
     ]
     dataset = DatasetResult.model_construct(findings=findings)
     results = SimpleNamespace(study="s", datasets={"d": dataset})
-    assert list(terminal.warnings(results)) == [
+    assert list(summary.warnings(results)) == [
         "warning: s/d: Only 5 groups. [few-groups]",
         "warning: s/d/tree: A gap. [overfitting]",
     ]

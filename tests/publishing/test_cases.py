@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from evalreport import load_results
-from evalreport.cli import terminal
 from evalreport.publishing.boundary import publish
 from evalreport.publishing.cells import LONGEST_CELL
 from evalreport.publishing.secrets import Secrets
+from evalreport.report import summary
 from evalreport.results.base import Record
 from evalreport.results.findings import Finding
 from evalreport.results.wording import quoted
@@ -70,7 +70,7 @@ def test_an_error_keeps_its_sense_and_the_terminal_has_all_of_it(screened, proje
     assert models["own"].error.startswith(
         "FileNotFoundError: [Errno 2] No such file or directory: '…/weights.bin' (in "
     )
-    own, raw = terminal.failures(results)
+    own, raw = summary.failures(results)
     assert str(project.folder / "weights.bin") in own
     assert "could not convert string to float: 'CANARY-person-" in raw
 
@@ -82,7 +82,7 @@ def test_an_answer_is_counted_and_only_the_terminal_quotes_it(screened, project,
     for fresh in (True, False):
         again, ran = project.cached(case("answers-published"))
         assert bool(ran) is fresh
-        assert any("cannot assess CANARY-name" in line for line in terminal.warnings(again))
+        assert any("cannot assess CANARY-name" in line for line in summary.warnings(again))
         assert "CANARY" not in again.to_json()
 
 

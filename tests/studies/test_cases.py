@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from evalreport.cli.summary import summary
+from evalreport.report.summary import summary
 from evalreport.results.wording import in_full
 
 pytestmark = pytest.mark.system

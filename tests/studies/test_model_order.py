@@ -7,9 +7,8 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from evalreport.cli import terminal
-from evalreport.cli.summary import summary
 from evalreport.report.charts.drawing import Drawing
+from evalreport.report.summary import failures, summary, warnings
 from evalreport.results import Results
 from evalreport.site.index import render_index
 from evalreport.site.pages import render_study
@@ -95,7 +94,7 @@ def shown(results):
     texts = render_study(results, described) | render_index([results])
     for verbose in (False, True):
         texts[f"terminal, {verbose=}"] = "\n".join(summary(results, verbose=verbose))
-    texts["errors"] = "\n".join([*terminal.warnings(results), *terminal.failures(results)])
+    texts["errors"] = "\n".join([*warnings(results), *failures(results)])
     return {
         # A chart's data are compared to six places.
         path: re.sub(r"var\(--m\d+\)|(?<=\.\d{6})\d+", "", text).splitlines()

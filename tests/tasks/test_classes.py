@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evalreport.cli.summary import summary
+from evalreport.report.summary import summary
 from evalreport.site.pages import render_study
 from tests.report.drawers import undrawn
 

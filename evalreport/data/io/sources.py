@@ -15,6 +15,7 @@ from evalreport.data.io.arff import WEIGHT_COLUMN
 from evalreport.data.io.dataframes import parquet_sizes, read_parquet_folder
 from evalreport.data.io.formats import KEEP_LESS, PARQUET, SAVE_AS_CSV, format_of, read_one
 from evalreport.data.io.loader import read_builtin, run_loader
+from evalreport.data.io.memory import read_memory
 from evalreport.data.io.paths import files_at, is_glob
 from evalreport.data.io.table import NoRows, OtherFormat, RawTable, stacked
 from evalreport.data.io.unpacking import Allowance
@@ -51,6 +52,8 @@ def _read_source(spec: DatasetSpec, code: Code, seed: int) -> RawTable:
             test = read_file(code.folder / spec.test_path, spec.target or "", spec.read)
             _check_apart(code.folder / spec.path, code.folder / spec.test_path)
             return table.with_test(test)
+        if spec.table is not None:
+            return read_memory(spec.table, code)
         if spec.builtin is not None:
             return read_builtin(spec.builtin, spec.target)
         return run_loader(spec.loader or "", spec.params, spec.target, Builder(code, seed))

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from evalreport.core.errors import Refused, unknown
+from evalreport.data.own_cells import OwnCells
 from evalreport.metrics.prediction import Array
 from evalreport.tasks.labels import as_text, fold
 
@@ -49,6 +50,8 @@ class RawTable:
     test_separator: str | None = None
     # By column, the label that the file gives to the code 1.
     labels_of_one: Mapping[str, str] = field(default_factory=dict)
+    # Each column as the caller's frame holds it, if the table comes from memory.
+    own: Mapping[str, OwnCells] = field(default_factory=dict)
 
     @property
     def names(self) -> list[str]:
@@ -70,7 +73,8 @@ class RawTable:
 
     def take(self, rows: Array | slice) -> "RawTable":
         held_out, files = (None if a is None else a[rows] for a in (self.held_out, self.files))
-        return replace(self, frame=self.frame.iloc[rows], held_out=held_out, files=files)
+        own = {name: cells.take(rows) for name, cells in self.own.items()}
+        return replace(self, frame=self.frame.iloc[rows], held_out=held_out, files=files, own=own)
 
     def with_test(self, test: "RawTable") -> "RawTable":
         """The training table and the test file's as one, with the test rows last."""

@@ -204,7 +204,9 @@ def _changes(
         part, columns = slice(start, start + _ROWS_AT_ONCE), {}
         for index, (name, column) in enumerate(whole.items()):
             cells = np.where(owners[part] == index, values[part], tried[name][0])
-            columns[name] = Column(cells.astype(column.values.dtype), column.categories)
+            columns[name] = column.changed(
+                np.zeros(len(cells), int), cells.astype(column.values.dtype)
+            )
         parts.append(score(columns))
     scores = np.concatenate(parts)
     changes = scores - scores[0]

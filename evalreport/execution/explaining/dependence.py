@@ -46,7 +46,7 @@ def vary_features(
                 continue
             tiled = np.tile(rows, seen.sum())
             columns = {other: dataset.columns[other].take(tiled) for other in names}
-            columns[name] = Column(np.repeat(points[seen], len(rows)), column.categories)
+            columns[name] = column.changed(tiled, np.repeat(points[seen], len(rows)))
             prediction = predictor.predict(predictor.features.apply(columns), None)
             scale, outputs = _outputs(apply_threshold(prediction, fit.threshold, truth), truth)
             curve = np.full((len(points), outputs.shape[1]), np.nan)

@@ -50,16 +50,15 @@ def permute_features(fit: Fit, predictor: Predictor, dataset: Dataset) -> Permut
             units, np.mean(influences, axis=0)
         ) if influences else None
 
-    def taken(positions: Array) -> Columns:
-        return {name: dataset.columns[name].take(positions) for name in fit.learner.features}
-
     # All shuffles of a feature go through one call, as most of a small call's time is overhead.
-    intact = taken(np.tile(rows, SHUFFLES))
-    mixed = taken(np.concatenate([random.permutation(rows) for _ in range(SHUFFLES)]))
+    tiled = np.tile(rows, SHUFFLES)
+    intact = {name: dataset.columns[name].take(tiled) for name in fit.learner.features}
+    order = np.concatenate([random.permutation(rows) for _ in range(SHUFFLES)])
     try:
         (intact_scores, influence), shuffled, moments = scores(intact), [], []
         for name in intact:
-            values, shuffled_influence = scores({**intact, name: mixed[name]})
+            mixed = dataset.columns[name].changed(tiled, dataset.columns[name].values[order])
+            values, shuffled_influence = scores({**intact, name: mixed})
             shuffled.append(values)
             if influence is not None and shuffled_influence is not None:
                 moments.append(

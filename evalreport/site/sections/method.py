@@ -112,10 +112,13 @@ def provenance(study: Results, views: Sequence[DatasetView]) -> Blocks:
         hashes.append(Fact(f"Splits hash{suffix}", [Styled(view.dataset.splits_hash, "code")]))
     origin = Fact("Study", [f"{study.title} (", Styled(made.file, "code"), ")"])
     command = Fact("To reproduce", [Styled(made.command, "code")])
+    if not made.file:
+        origin = Fact("Study", study.title)
+        command = Fact("To reproduce", "Run the Python code that made it. It has no study file.")
     versions = ", ".join(f"{name}\u00a0{v}" for name, v in made.versions.items())
     yield Facts([Only("markdown", [origin]), command])
     facts = Facts([Fact("Seed", str(made.seed)), *hashes, Fact("Versions", versions)])
-    sources = {f"The study, {made.file}": made.source}
+    sources = {f"The study, {made.file or 'as Python gave it'}": made.source}
     sources |= {f"Included: {name}": source for name, source in made.included.items()}
     folds = [Details(title, [Preformatted(source, "toml")]) for title, source in sources.items()]
     yield Box("folded", [Details("Seed, hashes and versions", [facts]), *folds])

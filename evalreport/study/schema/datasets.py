@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, PlainValidator, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from evalreport.results.base import TaskName
 from evalreport.study.schema.evaluation import EvaluationSpec
@@ -24,7 +25,8 @@ from evalreport.study.schema.tables import (
 )
 from evalreport.tasks.labels import as_text, fold
 
-SOURCES = ("path", "url", "builtin", "loader")
+_IN_FILES = ("path", "url", "builtin", "loader")
+SOURCES = (*_IN_FILES, "table")
 _NEED_A_TARGET = (
     *("target", "positive", "classes", "features", "drop", "builtin", "test_path", "external"),
     *("time", "protected", "favourable"),
@@ -148,12 +150,19 @@ class ExternalSpec(TomlTable):
     Each model is fitted once, on all rows but a final test set, and scored here.
     """
 
-    path: Annotated[str, FileKey()]
+    path: Annotated[str | None, FileKey()] = None
     """A data file with the dataset's target and features."""
+    table: SkipJsonSchema[str | None] = None
+    """In Python only: a pandas or Polars frame, in place of `path`."""
     read: ReadSpec = Field(default_factory=ReadSpec)
     """Keys that replace those of the dataset's `read`, but `missing` by column adds to it."""
     title: str | None = None
     """The name that pages show."""
+
+    @model_validator(mode="after")
+    def _has_rows(self) -> Self:
+        self.exactly_one(*(("path", "table") if self.table else ("path",)))
+        return self
 
 
 # A column, or several whose slices are crossed.
@@ -199,6 +208,8 @@ class DatasetSpec(TomlTable):
     loader: str | None = None
     """The dotted name of a function that returns a DataFrame, an `(X, y)` pair or a Bunch. It
     runs in the study's folder."""
+    table: SkipJsonSchema[str | None] = None
+    """In Python only: a pandas or Polars frame."""
     params: dict[str, Any] = Field(default={})
     """The loader's arguments. An unset `random_state` gets the seed."""
     read: ReadSpec = Field(default_factory=ReadSpec)
@@ -270,6 +281,13 @@ class DatasetSpec(TomlTable):
     """Whom to credit, in Markdown."""
 
     @property
+    def tables(self) -> list[str]:
+        """The names that stand for its frames in memory."""
+        return [*filter(None, [self.table])] + [
+            source.table for source in self.external.values() if source.table
+        ]
+
+    @property
     def graded(self) -> bool:
         """Whether the dataset holds items that were graded elsewhere, and has no target."""
         return self.task == "scores"
@@ -299,6 +317,8 @@ class DatasetSpec(TomlTable):
         if self.url is not None:
             address = urlsplit(self.url)
             return f"{PurePath(address.path).name} from {address.hostname}"
+        if self.table is not None:
+            return "a table in memory"
         if not self.given(*SOURCES):
             return "the models’ files of scores"
         return f"scikit-learn’s {self.builtin} dataset" if self.builtin else f"{self.loader}()"
@@ -310,7 +330,7 @@ class DatasetSpec(TomlTable):
             self.none_of(*_NEED_A_TARGET, reason='cannot be used with task = "scores".')
         else:
             self.none_of("sample", "run", "items", "where", reason='is for task = "scores".')
-            self.exactly_one(*SOURCES)
+            self.exactly_one(*(SOURCES if self.table else _IN_FILES))
         if (self.url is None) != (self.sha256 is None):
             raise ValueError("url and sha256 go together: the hash pins the file. See sha256sum.")
         self.at_most_one("features", "drop")
@@ -320,6 +340,6 @@ class DatasetSpec(TomlTable):
             raise ValueError("test_path goes with path, which then holds the training rows.")
         if self.series and self.time is None:
             raise ValueError('series needs time = "COLUMN", which puts each series in order.')
-        if self.given("path", "url") and self.target is None and not self.graded:
+        if self.given("path", "url", "table") and self.target is None and not self.graded:
             raise ValueError('needs target = "COLUMN", the column to predict.')
         return self

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import evalreport
-from evalreport.cli.summary import summary
+from evalreport.report.summary import summary
 from evalreport.site.pages import render_study
 from evalreport.topics.shift.measure.stability import measured_shifts
 from tests.report.drawers import undrawn

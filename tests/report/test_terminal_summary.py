@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from evalreport.cli.summary import summary
+from evalreport.report.summary import summary
 from tests.report import decided, factory
 
 FORTY = [f"Model {i}" for i in range(40)]

@@ -1,24 +1,26 @@
-"""What a build prints of a study's results."""
+"""A study's results as lines of text, for a terminal."""
 
 import io
 import shutil
 from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from evalreport.cli.terminal import inert
+from evalreport.core.terminal import inert
 from evalreport.report import against, standing, verdicts
 from evalreport.report.families import families, rule
 from evalreport.report.formats import p_text
 from evalreport.report.view import DatasetView, dataset_views
+from evalreport.results.findings import Finding, likewise, told_once
 from evalreport.results.ranking import Ranking
 from evalreport.results.rounding import score_text
 from evalreport.results.scores import Comparison
 from evalreport.results.study import Results
-from evalreport.results.wording import count
+from evalreport.results.wording import count, in_full, joined, quoted
 
 _INDENT = "  "
 # The least terminal width that is assumed, so that a table's columns have room.
@@ -60,17 +62,19 @@ def table(rows: Sequence[Sequence[str]], *, numbers: int | None = None) -> list[
     return _lines(grid, _INDENT) if columns else []
 
 
-def summary(results: Results, *, verbose: bool = False) -> Iterator[str]:
-    """The lines that a build prints for one study."""
+def summary(
+    results: Results, *, verbose: bool = False, for_more: str = "Use -v to see all."
+) -> Iterator[str]:
+    """The lines that a build prints for one study. `for_more` follows a list that is cut short."""
     for view in dataset_views(results):
         conclusion = view.dataset.conclusion
         opening = heading(f"{results.study}/{view.name}: {results.title}")
         opening += prose(conclusion.headline, conclusion.support)
         yield from opening
-        yield from _in_full(view) if verbose else _in_brief(view, SCREEN - len(opening))
+        yield from _in_full(view) if verbose else _in_brief(view, SCREEN - len(opening), for_more)
     if results.ranking:
         yield from heading(f"{results.study}, over its datasets: {results.title}")
-        yield from _ranking(results.ranking, verbose=verbose)
+        yield from _ranking(results.ranking, for_more, verbose=verbose)
     if results.gates:
         yield from heading(f"{results.study}, gates:")
         yield from table(
@@ -81,13 +85,15 @@ def summary(results: Results, *, verbose: bool = False) -> Iterator[str]:
         )
 
 
-def _in_brief(view: DatasetView, room: int) -> list[str]:
+def _in_brief(view: DatasetView, room: int, for_more: str) -> list[str]:
     """The leaderboard and the leader's pairs, for as many models as there is room for."""
     sound = [pair for pair in view.pairs if not verdicts.is_void(view, pair)]
     pairs = against.pairs_of(view, view.leader, sound)
     for most in range(SCREEN // 2, _FEWEST - 1, -1):
         models = view.foremost(most)
-        lines = _leaderboard(view, models) + _leaders(view, [p for p in pairs if p.b in models])
+        lines = _leaderboard(view, models, for_more) + _leaders(
+            view, [p for p in pairs if p.b in models]
+        )
         lines += _cohorts(view, view.dataset.conclusion.recommended[:1] or [view.leader])
         if len(lines) <= room:
             break
@@ -110,7 +116,15 @@ def _in_full(view: DatasetView) -> Iterator[str]:
     yield from _advice(view, against.pairs_of(view, view.leader, view.pairs))
 
 
-def _leaderboard(view: DatasetView, models: Collection[str]) -> list[str]:
+class ShortBoard(NamedTuple):
+    """A leaderboard's `title`, a rank, name, score and standing in each row, and who is `left`."""
+
+    title: str
+    rows: list[list[str]]
+    left: str
+
+
+def short_board(view: DatasetView, models: Collection[str], for_more: str) -> ShortBoard:
     ranks, everyone = view.ranks, view.leaderboard
     rows = [
         [str(ranks.get(m, "")), view.label(m), view.primary_text(m), standing.remark(view, m)]
@@ -118,14 +132,16 @@ def _leaderboard(view: DatasetView, models: Collection[str]) -> list[str]:
         if m in models
     ]
     positive = f', positive class "{view.positive}"' if view.positive else ""
-    lines = ["", *prose(f"{view.metric} ({view.level} interval){positive}:")]
-    lines += table(rows, numbers=2)
     hidden = [model for model in everyone if model not in models]
-    if hidden:
-        could_be = len(set(hidden) & set(view.dataset.conclusion.best_set))
-        among = f", of which {could_be:,} could be the best" if could_be else ""
-        lines += prose(f"And {count(len(hidden), 'more model')}{among}. Use -v to see all.")
-    return lines
+    could_be = len(set(hidden) & set(view.dataset.conclusion.best_set))
+    among = f", of which {could_be:,} could be the best" if could_be else ""
+    left = f"And {count(len(hidden), 'more model')}{among}. {for_more}" if hidden else ""
+    return ShortBoard(f"{view.metric} ({view.level} interval){positive}", rows, left)
+
+
+def _leaderboard(view: DatasetView, models: Collection[str], for_more: str = "") -> list[str]:
+    board = short_board(view, models, for_more)
+    return ["", *prose(f"{board.title}:"), *table(board.rows, numbers=2), *prose(board.left)]
 
 
 def _cohorts(view: DatasetView, models: Sequence[str]) -> list[str]:
@@ -187,7 +203,7 @@ def _advice(view: DatasetView, pairs: Sequence[Comparison]) -> list[str]:
     return []
 
 
-def _ranking(ranking: Ranking, *, verbose: bool) -> Iterator[str]:
+def _ranking(ranking: Ranking, for_more: str, *, verbose: bool) -> Iterator[str]:
     """The models' mean ranks over the datasets, and the tests between them."""
     yield from prose(ranking.conclusion.text, *ranking.left_out)
     if ranking.method is None:
@@ -203,7 +219,7 @@ def _ranking(ranking: Ranking, *, verbose: bool) -> Iterator[str]:
     yield from table([["model", "mean rank", "not told apart" if cliques else ""], *rows])
     hidden = len(ranking.models) - len(models)
     if hidden:
-        yield from prose(f"And {count(hidden, 'more model')}. Use -v to see all.")
+        yield from prose(f"And {count(hidden, 'more model')}. {for_more}")
     yield from ("", *prose(f"{ranking.method.title}, with adjusted p:"))
     yield from table(
         [
@@ -220,3 +236,40 @@ def _ranking(ranking: Ranking, *, verbose: bool) -> Iterator[str]:
         yield from prose(
             f"Friedman test of equal ranks (Iman–Davenport): {p_text(ranking.friedman.p)}"
         )
+
+
+def failures(results: Results) -> Iterator[str]:
+    for name, dataset in results.datasets.items():
+        for key, model in sorted(dataset.models.items()):
+            if model.status == "failed":
+                yield failure(f"{results.study}/{name}/{key}", model.error)
+
+
+def failure(where: str, error: str | None) -> str:
+    return f"failed: {where}: {in_full(error or '')}"
+
+
+def failed_gates(results: Results) -> Iterator[str]:
+    for gate in results.failed_gates():
+        yield f"gate failed: {results.study}/{gate.dataset}: {in_full(gate.message)}"
+
+
+def warnings(results: Results, *, only_voiding: bool = False) -> Iterator[str]:
+    """A line for each warning that is not muted."""
+    by_dataset = {name: dataset.warnings() for name, dataset in results.datasets.items()}
+    for finding, (name, *others) in told_once(by_dataset):
+        where = "/".join(filter(None, (results.study, name, finding.model)))
+        if finding.voids or not only_voiding:
+            yield finding_line(where, finding, likewise(others))
+
+
+def finding_line(where: str, finding: Finding, also: str = "") -> str:
+    kind = "muted" if finding.muted else finding.severity
+    if finding.voids and not finding.muted:
+        also = f" This voids the scores of {joined([*map(quoted, finding.voids)], 'models')}.{also}"
+    return f"{kind}: {where}: {in_full(finding.message)}{also} [{finding.code}]"
+
+
+def voids(results: Results) -> Iterator[str]:
+    """A line for each warning that voids a model's scores."""
+    return warnings(results, only_voiding=True)
