@@ -158,6 +158,11 @@ def default_output(transformer: Any, container: str) -> None:
         vars(transformer).setdefault("_sklearn_output_config", {"transform": container})
 
 
+def sets_output(transformer: Any) -> bool:
+    """Whether `set_output` has been called on a transformer."""
+    return hasattr(transformer, "_sklearn_output_config")
+
+
 @contextmanager
 def keeping_joblib_workers() -> Iterator[None]:
     """Gives the caller back the joblib workers that `leave_joblib_workers` takes in the block."""

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionDtype
 
 from evalreport.core.hashing import hash_cells
 from evalreport.metrics.prediction import Array
@@ -32,6 +33,15 @@ class OwnCells:
     @property
     def series(self) -> pd.Series:
         return self.whole if self.rows is None else self.whole.take(self.rows)
+
+    @property
+    def unindexed(self) -> Any:
+        """A copy of the cells, in a form from which pandas infers no other dtype."""
+        cells = (
+            self.whole.array if isinstance(self.whole.dtype, ExtensionDtype) else self.whole.values
+        )
+        taken = cells.copy() if self.rows is None else cells.take(self.rows)
+        return pd.Series(taken, dtype=object, copy=False) if taken.dtype == object else taken
 
     def take(self, rows: Array | slice) -> "OwnCells":
         positions = np.arange(len(self.whole)) if self.rows is None else self.rows
@@ -96,13 +106,13 @@ def own_cells(frame: Any) -> list[OwnCells]:
 
 def own_frame(columns: list[OwnCells], *, as_polars: bool) -> Any:
     """These columns as a pandas frame or, if they come from one and `as_polars`, a Polars frame."""
-    series = [column.series for column in columns]
     if not (as_polars and columns[0].polars):
-        by_position = {place: cells.reset_index(drop=True) for place, cells in enumerate(series)}
-        frame = pd.DataFrame(by_position).set_axis(series[0].index)
-        return frame.set_axis([cells.name for cells in series], axis=1)
+        frame = pd.DataFrame(dict(enumerate(column.unindexed for column in columns)), copy=False)
+        frame.index, frame.columns = columns[0].series.index, [c.whole.name for c in columns]
+        return frame
     import polars
 
+    series = [column.series for column in columns]
     made = []
     for cells, (dtype, has_nan) in zip(
         series, filter(None, (c.polars for c in columns)), strict=True

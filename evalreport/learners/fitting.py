@@ -13,7 +13,7 @@ from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
 from evalreport.learners.adapting import FitContext, adapt
 from evalreport.learners.encoding import Encoding, fit_transform
-from evalreport.learners.frames import as_frame
+from evalreport.learners.frames import as_array, as_frame
 from evalreport.learners.layout import Layout
 from evalreport.learners.learner import Learner, Predictor
 from evalreport.learners.libraries import library_of
@@ -42,6 +42,8 @@ class Recipe(Learner):
     as_read: bool = False
     # Whether a table that the caller gave in Polars stays one.
     as_polars: bool = False
+    # Whether an unencoded table of numbers is given as an array, which is quicker to validate.
+    as_array: bool = False
     weighted: bool = True
     stopping: StoppingSpec | None = None
     # Whether a parameter takes class 1 for the positive one.
@@ -65,7 +67,7 @@ class Recipe(Learner):
                 self.features,
                 self.seed,
                 self.encodes,
-                (self.as_read, self.as_polars),
+                (self.as_read, self.as_polars, self.as_array),
                 encoders,
                 self.positive_last,
                 self.inner,
@@ -168,6 +170,8 @@ class Fitting:
         y = self._coding.encode(self.training.dataset.y[rows])
         with measured(Cost()) as cost:
             columns = source.take(rows)
+            if self.recipe.as_array:
+                return Features(as_array(columns), y, cost, as_array, source, rows)
             if not self.recipe.encodes:
                 table = partial(
                     as_frame, as_read=self.recipe.as_read, as_polars=self.recipe.as_polars

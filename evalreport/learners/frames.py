@@ -13,6 +13,7 @@ from evalreport.data.columns import Column, Columns
 from evalreport.data.own_cells import OwnCells, own_frame
 from evalreport.data.schema import is_free_text
 from evalreport.learners.plain_steps import applying, by_column, calling, chained, getting
+from evalreport.metrics.prediction import Array
 from evalreport.tasks.labels import as_text
 
 
@@ -90,6 +91,11 @@ def as_frame(columns: Columns, *, as_read: bool = False, as_polars: bool = False
         return own_frame(own, as_polars=as_polars)
     series = {name: as_series(name, column, as_read=as_read) for name, column in columns.items()}
     return pd.DataFrame(series)
+
+
+def as_array(columns: Columns) -> Array:
+    """Columns of numbers as the array that scikit-learn would make of their frame."""
+    return np.array([column.values for column in columns.values()]).T
 
 
 def as_spelt(columns: Columns) -> pd.DataFrame:

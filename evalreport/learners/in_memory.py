@@ -4,13 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
+from evalreport.core import internals
 from evalreport.core.errors import Answer, question
+from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
 from evalreport.learners.learner import Candidate, Learner
+from evalreport.learners.libraries import library_of
 from evalreport.learners.nesting import nested_in
 from evalreport.learners.parts import ObjectPart
 from evalreport.learners.pipeline import Pipeline
 from evalreport.learners.selectors import first_step, named_columns, picks_by_position
+from evalreport.learners.training import Training
 from evalreport.resampling.splitter import Splitter
 from evalreport.results.findings import Reading
 from evalreport.results.wording import joined, quoted
@@ -39,6 +45,8 @@ class MadeInPython(Pipeline):
     # Whether the study leaves `encode` to its default.
     may_encode: bool = True
     model: str = ""
+    # Whether its first step computes on the columns as numbers, whatever their names.
+    reads_numbers: bool = False
 
     @classmethod
     def of(
@@ -54,23 +62,37 @@ class MadeInPython(Pipeline):
         return replace(learner, may_encode=not spec.given("encode"), model=str(others["name"]))
 
     def bound(self, name: str, splitter: Splitter, problems: Problems) -> Learner:
-        learner, dataset = self, splitter.dataset
-        if self.may_encode:
-            first = self.parts[0].build(self._builder(None))
-            _check_positions(first, name, dataset, self.features)
-            if unusable := _unusable(first_step(first), dataset, self.features):
-                text = (
-                    f"{type(first_step(first)).__name__} cannot take "
-                    f"{joined([*map(quoted, unusable)], 'columns')} unencoded, so its table gets "
-                    "the automatic encoding."
-                )
-                learner = replace(
-                    self,
-                    encodes=True,
-                    as_read=False,
-                    readings=(Reading(text=text, model=self.model),),
-                )
+        learner = self._for_table(name, splitter.dataset) if self.may_encode else self
         return Pipeline.bound(learner, name, splitter, problems)
+
+    def _for_table(self, name: str, dataset: Dataset) -> "MadeInPython":
+        """This learner with the form of the table that its first step needs."""
+        built = [part.build(self._builder(None)) for part in self.parts]
+        _check_positions(built[0], name, dataset, self.features)
+        step = first_step(built[0])
+        readers = [inner for inner, same_columns, *_ in nested_in(step) if same_columns]
+        # A search may put another step first.
+        swaps = any(
+            isinstance(v, dict) for candidate in self.candidates for v in candidate.values()
+        )
+        if not all(map(_computes_on_numbers, readers)) or swaps:
+            return self
+        learner = replace(self, reads_numbers=True)
+        unusable = _unusable(readers, dataset, self.features)
+        if unusable:
+            text = (
+                f"{type(step).__name__} cannot take {joined([*map(quoted, unusable)], 'columns')} "
+                "unencoded, so the table gets the automatic encoding."
+            )
+            readings = (Reading(text=text, model=self.model),)
+            return replace(learner, encodes=True, as_read=False, readings=readings)
+        tables = (dataset, *dataset.externals.values())
+        is_plain = all(_is_plain(table.columns[n]) for table in tables for n in self.features)
+        return replace(learner, as_array=is_plain and not any(map(_may_use_names, built)))
+
+    def fit_pipeline(self, training: Training, threshold: float | None) -> Any:
+        # From a frame, its steps learn the columns' names.
+        return Pipeline.fit_pipeline(replace(self, as_array=False), training, threshold)
 
     @property
     def requested(self) -> tuple[str, ...]:
@@ -78,18 +100,15 @@ class MadeInPython(Pipeline):
 
     @property
     def plain_features(self) -> tuple[str, ...]:
-        return self.encoded
+        return self.features if self.reads_numbers else self.encoded
 
 
-def _unusable(step: Any, dataset: Dataset, features: Sequence[str]) -> list[str]:
+def _unusable(readers: Sequence[Any], dataset: Dataset, features: Sequence[str]) -> list[str]:
     """The features on which a first step is sure to fail: text, dates or missing values."""
     from sklearn.utils import get_tags
 
-    members = [inner for inner, same_columns, *_ in nested_in(step) if same_columns]
-    if not all(map(_computes_on_numbers, members)):
-        return []
-    takes_missing = all(get_tags(member).input_tags.allow_nan for member in members)
-    takes_categories = any(hasattr(member, "categorical_features") for member in members)
+    takes_missing = all(get_tags(member).input_tags.allow_nan for member in readers)
+    takes_categories = any(hasattr(member, "categorical_features") for member in readers)
     unusable = []
     for name in features:
         column = dataset.columns[name]
@@ -109,6 +128,25 @@ def _computes_on_numbers(estimator: Any) -> bool:
     is_listed = package == "sklearn" and module.partition(".")[0] in _OF_NUMBERS.split()
     is_pipeline = package == "sklearn" and hasattr(estimator, "steps")
     return is_pipeline or (is_listed and not type(estimator).__name__.endswith(_TAKE_TEXT))
+
+
+def _is_plain(column: Column) -> bool:
+    """Whether a column holds just the floats that scikit-learn would make of the caller's cells."""
+    if column.categories is not None or column.own is None:
+        return column.categories is None
+    cells = column.own.series
+    is_numeric = cells.dtype in (np.float64, np.int64)
+    return is_numeric and np.array_equal(cells.to_numpy(float), column.values, equal_nan=True)
+
+
+def _may_use_names(estimator: Any) -> bool:
+    """Whether an estimator holds any step that names columns, gives frames, or runs a search."""
+    return any(
+        library_of(inner).names_columns(inner)
+        or internals.sets_output(inner)
+        or hasattr(inner, "refit")
+        for inner, *_ in nested_in(estimator)
+    )
 
 
 def _are_numbers(cells: Any) -> bool:

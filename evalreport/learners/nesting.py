@@ -31,6 +31,15 @@ def _is_estimator(value: object) -> bool:
     return hasattr(value, "fit") and not isinstance(value, type)
 
 
+def steps_of(estimator: Any) -> Iterator[Any]:
+    """The steps of a pipeline and of those inside it, in order, or else the estimator itself."""
+    if type(estimator).__name__ != "Pipeline" or not hasattr(estimator, "steps"):
+        yield estimator
+        return
+    for _, step in estimator.steps:
+        yield from steps_of(step) if _is_estimator(step) else ()
+
+
 def printed(estimator: Any) -> str:
     """The estimator's repr, or an outline of its top levels if it is deeply nested."""
     deep = _is_deeper(estimator, _DEEPEST_PRINTED)

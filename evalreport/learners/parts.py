@@ -12,7 +12,7 @@ from evalreport.core import internals
 from evalreport.core.errors import Refused, unknown
 from evalreport.learners.calendar import Calendar
 from evalreport.learners.learner import Candidate, Traits
-from evalreport.learners.nesting import is_sampler, printed
+from evalreport.learners.nesting import is_sampler, printed, steps_of
 from evalreport.results.base import Params
 from evalreport.results.models import Step
 from evalreport.study.problems import Problems
@@ -66,6 +66,10 @@ class Part:
             with problems.at("params").catching():
                 return check_built(self.build(builder), builder)
         return None
+
+    def classes(self, code: Code) -> list[Any]:
+        """The classes of the steps that this part stands for, in order."""
+        return [code.find(self.estimator)]
 
     def required(self, candidate: Candidate, code: Code) -> Candidate:
         """The values of a candidate without which this part cannot be built."""
@@ -138,6 +142,9 @@ class ObjectPart(Part):
             with problems.at("params" if self.params else "estimator").catching():
                 return check_built(self.build(builder), builder)
         return None
+
+    def classes(self, code: Code) -> list[Any]:
+        return [*map(type, steps_of(code.find(self.estimator)))]
 
     def traits(self, built: Any) -> Traits:
         return Traits.of(built).printing(built)

@@ -92,7 +92,10 @@ class Features:
         if hasattr(self.x, "columns"):
             return Layout.of_table(self.x.columns)
         if isinstance(self.parent, Unencoded):
-            return replace(self.parent.layout, sources=tuple(self.step.sources))
+            layout = self.parent.layout
+            return (
+                layout if self.step is None else replace(layout, sources=tuple(self.step.sources))
+            )
         before = replace(self.parent.layout, encoded=True)
         if self.step is None or isinstance(self.step, Dense):
             return before

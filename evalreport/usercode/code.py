@@ -222,7 +222,7 @@ def argument_strings(value: Any, *, is_argument: bool = False) -> Iterator[str]:
 @cache
 def is_scikit_learns(name: str) -> bool:
     """Whether a bare or dotted name is that of a class or function of scikit-learn."""
-    if "." in name and not name.startswith("sklearn."):
+    if not (name.isidentifier() or name.startswith("sklearn.")):
         return False
     with suppress(Refused):
         return str(getattr(_find(name), "__module__", "")).startswith("sklearn.")

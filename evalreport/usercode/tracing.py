@@ -44,6 +44,9 @@ _STARTING = (
 # From Python 3.12 on Windows these are C functions that never call os.stat. Nor then does pathlib.
 _PATH_TESTS = ("exists", "lexists", "isfile", "isdir", "islink")
 
+# These never import a user's module. scikit-learn reads each of its inputs through the last.
+_OF_EVERY_FIT = {*COMMON, "narwhals"}
+
 # The active `tracing()` blocks, innermost last: (trace, unowned trace, working folder).
 _blocks: list[tuple[Trace, Trace, str]] = []
 _temporary: set[str] = set()
@@ -349,6 +352,17 @@ class _Noted:
         return hash(self.__wrapped__)
 
 
+class _NotedImport(_Noted):
+    """Traces `__import__`, which pandas and scikit-learn call hundreds of times in each fit."""
+
+    def __call__(self, *arguments: Any, **options: Any) -> object:
+        importer = arguments[1] if len(arguments) > 1 else None
+        if type(importer) is dict and top_level(str(importer.get("__name__"))) in _OF_EVERY_FIT:
+            return self.__wrapped__(*arguments, **options)
+        _note(self._handler, *arguments, **options)
+        return self.__wrapped__(*arguments, **options)
+
+
 def _noted_method(method: Callable[..., Any], handler: Callable[..., None]) -> Callable[..., Any]:
     @wraps(method)
     def noted(*arguments: object, **options: object) -> object:
@@ -366,12 +380,12 @@ def _patches() -> Iterator[tuple[object, str, object]]:
         (os, "access", _on_stat),
         *((os.path, test, _on_stat) for test in _PATH_TESTS),
         (os.path, "join", _on_join),
-        (builtins, "__import__", _on_import),
         # Patch what import_module calls, since modules may already have imported that function.
         (sys.modules["importlib._bootstrap"], "_gcd_import", _on_import_module),
     ]
     for owner, name, handler in functions:
         yield owner, name, _Noted(getattr(owner, name), handler)
+    yield builtins, "__import__", _NotedImport(builtins.__import__, _on_import)
     methods: list[tuple[type, str, Callable[..., None]]] = [
         # Every read of os.environ or os.environb goes through the first three.
         (os._Environ, "__getitem__", _on_variable),

@@ -21,7 +21,6 @@ from evalreport.learners.learner import Learner
 from evalreport.learners.pipeline import Pipeline
 from evalreport.results.rounding import number
 from evalreport.results.wording import count, joined, quoted
-from evalreport.usercode.code import is_scikit_learns
 
 _BY_DISTANCE = re.compile(
     r"(K|Radius)Neighbors.*|NearestCentroid|(Nu|Linear)?SV[CR]|MLP.*|SGD.*|Perceptron"
@@ -56,13 +55,11 @@ def unscaled_features(evaluated: Evaluated) -> Remarks:
     learner = evaluated.model.learner
     if not isinstance(learner, Pipeline):
         return None
-    for part in learner.after_encoding:
-        name = part.estimator.rpartition(".")[2]
-        if hasattr(learner.code.find(part.estimator), "fit_resample") or _KEEPS_SCALES.fullmatch(
-            name
-        ):
+    for kind in (kind for part in learner.after_encoding for kind in part.classes(learner.code)):
+        name = getattr(kind, "__name__", "")
+        if hasattr(kind, "fit_resample") or _KEEPS_SCALES.fullmatch(name):
             continue
-        if not is_scikit_learns(part.estimator):
+        if not str(getattr(kind, "__module__", "")).startswith("sklearn."):
             return None
         if name.endswith("Scaler"):
             return []
@@ -75,7 +72,7 @@ def unscaled_features(evaluated: Evaluated) -> Remarks:
 def _compare_spreads(estimator: str, learner: Learner, dataset: Dataset) -> Remarks:
     """A remark if the features that reach this estimator differ widely in scale."""
     spreads = {}
-    for name in learner.encoded:
+    for name in learner.plain_features:
         column = dataset.columns[name]
         known = column.values[~column.missing]
         if len(known) and np.ptp(known):

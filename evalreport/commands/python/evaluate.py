@@ -5,7 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from evalreport.compiler import build
+# A build imports these stages only when it must. A caller's every evaluation needs them.
+from evalreport.compiler import build, measure, setup  # noqa: F401
 from evalreport.compiler.cache import trim
 from evalreport.compiler.displays import for_caller
 from evalreport.compiler.load import Folder, load
