@@ -106,7 +106,7 @@ def measured(results):
             yield place, value
             return
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            if key not in left_out and "_time" not in str(key):
+            if key not in left_out and "time" not in str(key):
                 yield from leaves(inner, f"{place}.{key}")
 
     return dict(leaves(json.loads(results.to_json()), ""))

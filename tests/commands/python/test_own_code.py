@@ -258,7 +258,7 @@ CELLS = [
 
     models = {
         "first": make_pipeline(First(), StandardScaler(), LogisticRegression()),
-        "<b>logs</b>": make_pipeline(FunctionTransformer(lambda x: np.log(x)), LogisticRegression()),
+        "<b>roots</b>": make_pipeline(FunctionTransformer(lambda x: x**0.5), LogisticRegression()),
     }
     method = First.transform
     """,
@@ -271,7 +271,7 @@ CELLS = [
     """,
     """
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    expected = cross_val_score(models["first"], table.iloc[:, :-1], table["target"], cv=folds).mean()
+    expected = cross_val_score(models["first"], table, table["target"], cv=folds).mean()
     scores = report.scores().query("model == 'first' and part == 'test'")["value"]
     assert np.allclose(scores, [expected, 1 - expected])
     assert First.transform is method
@@ -299,7 +299,7 @@ def test_a_notebook_compares_its_own_classes_and_a_new_kernel_reuses_the_fits(tm
     assert [output.output_type for output in outputs] == ["display_data", "execute_result"]
     assert outputs[0].data["text/html"] == ""
     assert "<table" in outputs[1].data["text/html"]
-    assert "&lt;b&gt;logs&lt;/b&gt;" in outputs[1].data["text/html"]
+    assert "&lt;b&gt;roots&lt;/b&gt;" in outputs[1].data["text/html"]
     assert "vega" in notebook.cells[3].outputs[0].data["text/html"]
 
     keys = {entry.key for entry in Cache(tmp_path / ".evalreport").entries()}
