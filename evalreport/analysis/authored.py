@@ -144,7 +144,7 @@ def _model(study: Study, dataset: str, name: str, measured: ModelResult, path: s
     words = ["evalreport", "fit", path, "--model", name]
     if len(study.spec.datasets) > 1:
         words += ["--dataset", dataset]
-    fits = spec.trains and measured.status == "ok"
+    fits = not study.untrained(name) and measured.status == "ok"
     command = shlex.join([*words, "-o", f"{name}.joblib"]) if fits else None
     return measured.model_copy(
         update={"title": spec.title or name, "card": card, "command": command}

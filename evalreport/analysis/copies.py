@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from evalreport.analysis.blends import with_blends_voided
 from evalreport.analysis.checks.duplicates import copied_tests
 from evalreport.analysis.testset import TestSet
 from evalreport.data.copies import MANY_COPIES
@@ -47,7 +48,8 @@ def _judged(finding: Finding, test_sets: Mapping[str, TestSet]) -> Finding:
         phrases = [f"{quoted(model)} {fall}" for model, fall in falls.items()]
         effect = f"Without those test rows, {joined(phrases, 'models fall')}."
     update = {"voids": dict.fromkeys(falls, _CLAUSE), "named": list(falls)}
-    return finding.model_copy(update={**update, "message": f"{finding.message} {effect}"})
+    judged = finding.model_copy(update={**update, "message": f"{finding.message} {effect}"})
+    return with_blends_voided(judged, experiment)
 
 
 def _fall(test_set: TestSet, model: str, copied: Array) -> str | None:

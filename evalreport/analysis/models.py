@@ -10,7 +10,7 @@ from evalreport.execution.phases import Fits, Run
 from evalreport.resampling.splits import TRAIN_ROWS_SCORED
 from evalreport.results.models import ModelResult, Threshold, Timing
 from evalreport.results.rounding import number
-from evalreport.results.wording import count
+from evalreport.results.wording import count, joined, quoted
 
 
 def model_result(name: str, test_set: TestSet) -> ModelResult:
@@ -20,22 +20,29 @@ def model_result(name: str, test_set: TestSet) -> ModelResult:
     learner, searched = model.learner, {key for candidate in model.candidates for key in candidate}
     features, pipeline = list(learner.features), learner.steps(experiment.dataset, searched)
     if run.error is not None:
-        return ModelResult(status="failed", error=run.error, features=features, pipeline=pipeline)
+        return ModelResult(
+            status="failed",
+            error=run.error,
+            features=features,
+            pipeline=pipeline,
+            blend=learner.shares,
+        )
     fits, threshold = test_set.fits(name), _threshold(name, test_set)
-    is_weighted = learner.trains and experiment.dataset.weights is not None
+    is_weighted = learner.trains and not model.members and experiment.dataset.weights is not None
     rounds = [result.rounds for result in fits.results if result.rounds is not None]
     refit_rounds = run.outer.results[-1].rounds if experiment.refit else None
     return ModelResult(
         status="ok",
         features=features,
         pipeline=pipeline,
+        blend=learner.shares,
         metrics=test_set.scores(name, paired=True),
         tally=tally(test_set, name),
         threshold=threshold,
         fitted_with_weights=learner.fits_with_weights if is_weighted else None,
         rounds=rounds,
         refit_rounds=refit_rounds,
-        timing=_timing(fits, run) if learner.trains else None,
+        timing=_timing(model, fits, run) if learner.trains else None,
         notes=list(_notes(name, test_set, threshold, rounds, refit_rounds)),
     )
 
@@ -64,11 +71,13 @@ def _threshold(name: str, test_set: TestSet) -> Threshold | None:
     )
 
 
-def _timing(fits: Fits, run: Run) -> Timing:
+def _timing(model: Model, fits: Fits, run: Run) -> Timing:
+    fit, predict = fits.mean_times
+    if model.members:
+        return Timing(fit=fit, predict=predict, total=0, fits=0)
     seconds = [r.fit_time + r.predict_time for r in (*run.outer.results, *run.curve_results)]
     for trial in run.trials:
         seconds += map(sum, zip(trial.fit_times, trial.predict_times, strict=True))
-    fit, predict = fits.mean_times
     return Timing(fit=fit, predict=predict, total=sum(sorted(seconds)), fits=len(seconds))
 
 
@@ -90,6 +99,9 @@ def _notes(
         yield f"In comparisons on {metric.info.spoken}, it {does}."
     if rounds:
         yield _rounds_note(experiment, rounds, refit_rounds)
+    ignored = [quoted(m) for m in model.learner.shares if model.members[m].has_threshold]
+    if ignored:
+        yield f"It averages probabilities, so no threshold of {joined(ignored, 'members')} counts."
     if threshold:
         yield _threshold_note(experiment, model, threshold)
     if fits.train and any(len(fit.split.train) > TRAIN_ROWS_SCORED for fit in fits.fits):

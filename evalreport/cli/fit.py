@@ -29,6 +29,14 @@ _Encoding = Annotated[
         "--encoding", metavar="NAME", help="The data's text encoding. Default: the study's."
     ),
 ]
+_Columns = Annotated[
+    str | None,
+    typer.Option(
+        "--columns",
+        metavar="HEADER",
+        help="The columns to write, between commas. Each is a name, or NAME=SOURCE to rename it.",
+    ),
+]
 _Trust = Annotated[
     list[str] | None,
     typer.Option("--trust", metavar="TYPE", help="A type that a skops file may hold. Repeatable."),
@@ -68,18 +76,25 @@ def fit(
         terminal.say(f"Wrote {output}.")
 
 
-@app.command(epilog=examples("evalreport predict forest.joblib new.csv -o predictions.csv"))
+@app.command(
+    epilog=examples(
+        "evalreport predict forest.joblib new.csv -o predictions.csv",
+        "evalreport predict forest.joblib test.csv --columns id,target=probability",
+    )
+)
 def predict(
     file: _Saved,
     data: _Data,
     output: program.Table = None,
+    columns: _Columns = None,
     trust: _Trust = None,
     encoding: _Encoding = None,
 ) -> None:
     """Write a fitted model's predictions as CSV. Loading a joblib file runs code.
 
-    The columns are `id`, `prediction` and any `probability_LABEL`. It warns of unseen categories,
-    and of libraries whose versions differ from those at the fit.
+    The columns are `id`, `prediction` and any `probability_LABEL`. `--columns` picks among those,
+    the data's own, the positive class's `probability`, and `row`, which counts from 1. It warns of
+    unseen categories, and of libraries whose versions differ from those at the fit.
     """
     with interruptible():
         from evalreport.cli import terminal
@@ -89,7 +104,7 @@ def predict(
             terminal.say(f"warning: {text}", error=True)
 
         with contextlib.redirect_stdout(sys.stderr):
-            table = command.predict(file, data, trust or (), warn, output, encoding)
+            table = command.predict(file, data, trust or (), warn, output, encoding, columns)
         if output is not None:
             table.save(output)
         else:

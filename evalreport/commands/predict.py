@@ -11,6 +11,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from evalreport.commands.export import Export, check_table
+from evalreport.commands.submission import ID, PREDICTION, ROW, Choices
 from evalreport.core.errors import FitFailed, InputError, Refused, blaming
 from evalreport.core.files import read_bytes
 from evalreport.data.columns import Column, Columns
@@ -40,10 +41,12 @@ def predict(
     warn: Callable[[str], None],
     output: Path | None = None,
     encoding: str | None = None,
+    columns: str | None = None,
 ) -> Export:
     """Predicts the rows of `data`. Raises before predicting if `output` may not be written.
 
-    `encoding` is that of `data`, where it differs from the study's.
+    `encoding` is that of `data`, where it differs from the study's. `columns` is the header to
+    write, as `--columns` takes it.
     """
     code, problems = Code(file.absolute().parent), Problems(str(file))
     with problems.catching(), warnings.catch_warnings(action="ignore"):
@@ -61,13 +64,19 @@ def predict(
     problems = Problems(str(data))
     with problems.catching():
         try:
-            ids, features = _read(data, facts, encoding, problems)
+            cells, features = _read(data, facts, encoding, problems)
         except Refused as refusal:
             if refusal.suggestion == "read.encoding":
                 refusal.message += " With predict, give it as --encoding."
             raise
     if problems:
         raise InputError(problems.found)
+    chosen, has_probabilities = None, hasattr(model, "predict_proba")
+    if columns is not None:
+        try:
+            chosen = Choices(facts, has_probabilities, cells.table.names).chosen(columns)
+        except Refused as refusal:
+            raise InputError([refusal.problem("", "--columns")]) from None
     reads = [file, *files_at(data)]
     if output is not None:
         check_table(output, "predict", reads)
@@ -79,19 +88,37 @@ def predict(
     try:
         with code.on_path(), warnings.catch_warnings(action="ignore"), blaming("Predicting raised"):
             answers = np.ravel(model.predict(frame)).tolist()
-            probabilities = model.predict_proba(frame) if hasattr(model, "predict_proba") else None
+            probabilities = model.predict_proba(frame) if has_probabilities else None
     except Refused as refusal:
         raise FitFailed(f"{file}, on {data}: {refusal}") from None
-    columns = {"id": ids, "prediction": [guarded(a) if isinstance(a, str) else a for a in answers]}
+    made: dict[str, Sequence[object]] = {
+        ID: _ids(cells, facts),
+        PREDICTION: [guarded(a) if isinstance(a, str) else a for a in answers],
+    }
     if probabilities is not None:
         labels = [*map(str, facts["labels"])]
         # A class that no training row had has a probability of 0.
         table = np.zeros((len(frame), len(labels)))
         table[:, match(model.classes_.tolist(), labels)] = probabilities
-        columns |= {
+        made |= {
             PROBABILITY + label: table[:, index].tolist() for index, label in enumerate(labels)
         }
-    return Export(chain([list(columns)], zip(*columns.values(), strict=True)), {}, "predict", reads)
+    header, written = list(made), list(made.values())
+    if chosen is not None:
+        made[ROW] = range(1, len(frame) + 1)
+        header = [*map(guarded, chosen)]
+        written = [_copy(cells, name) if copied else made[name] for name, copied in chosen.values()]
+    return Export(chain([header], zip(*written, strict=True)), {}, "predict", reads)
+
+
+def _ids(cells: Cells, facts: Mapping[str, Any]) -> Sequence[object]:
+    """The study's column of ids if the data have it, and else each row's position."""
+    named = [name for name in cells.table.names if fold(name) == fold(facts["id"] or "")]
+    return _copy(cells, named[0]) if named else range(len(cells.table.frame))
+
+
+def _copy(cells: Cells, name: str) -> list[str]:
+    return [*map(guarded, cells.text(name))]
 
 
 def _load(file: Path, trusted: Sequence[str], code: Code) -> Any:
@@ -118,8 +145,8 @@ def _other_versions(versions: Mapping[str, str]) -> str:
 
 def _read(
     data: Path, facts: Mapping[str, Any], encoding: str | None, problems: Problems
-) -> tuple[list[Any], Columns]:
-    """Reads the data file. Returns the row ids and the model's feature columns."""
+) -> tuple[Cells, Columns]:
+    """Reads the data file. Returns its cells, and the model's feature columns."""
     try:
         read = ReadSpec.model_validate(facts["read"] | ({"encoding": encoding} if encoding else {}))
     except ValidationError:
@@ -145,9 +172,7 @@ def _read(
                 facts["types"][index], facts, cells.text(in_file)
             )
             columns[name] = _read_column(field, cells, in_file)
-    named = [name for name in table.names if fold(name) == fold(facts["id"] or "")]
-    ids = [*map(guarded, cells.text(named[0]))] if named else list(range(len(table.frame)))
-    return ids, columns
+    return cells, columns
 
 
 def _read_column(field: Field, cells: Cells, name: str) -> Column:

@@ -8,6 +8,7 @@ import numpy as np
 
 from evalreport import topics
 from evalreport.analysis import checks
+from evalreport.analysis.blends import with_blends_voided
 from evalreport.analysis.checks.check import Evaluated, data_check, model_check
 from evalreport.execution.experiment import Experiment
 from evalreport.execution.phases import Run
@@ -24,7 +25,8 @@ topics.modules("checks")
 def data_findings(experiment: Experiment) -> tuple[list[Finding], list[Check]]:
     """Returns the findings on a dataset and its splits, and the checks that gave no finding."""
     with np.errstate(all="ignore"):
-        return data_check.run(experiment, experiment.dataset.task)
+        findings, passed = data_check.run(experiment, experiment.dataset.task)
+    return [with_blends_voided(finding, experiment) for finding in findings], passed
 
 
 def model_findings(

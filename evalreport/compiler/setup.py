@@ -1,6 +1,6 @@
 """Checks a dataset, its splits, metrics and models against each other, to make an experiment."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
@@ -10,11 +10,13 @@ from itertools import chain
 import pyarrow
 
 from evalreport.compiler.questions import with_questions
+from evalreport.compiler.unlabelled import pointing_to_predict
 from evalreport.core import limits
 from evalreport.core.errors import Refused, within
 from evalreport.data.dataset import Dataset
 from evalreport.data.external import read_external
 from evalreport.data.graded import read_items
+from evalreport.data.io.sources import Unlabelled, all_missing
 from evalreport.data.io.table import RawTable
 from evalreport.data.reading import make_dataset
 from evalreport.data.roles import find_roles, model_features
@@ -27,6 +29,7 @@ from evalreport.metrics.table import canonical
 from evalreport.resampling.planning import check_subjects, planned
 from evalreport.resampling.splitter import Splitter
 from evalreport.results.base import BASELINE
+from evalreport.study.blends import members_first, members_of
 from evalreport.study.files import named_paths
 from evalreport.study.problems import Problems
 from evalreport.study.schema.datasets import SOURCES
@@ -46,6 +49,7 @@ _LEARNERS = {
     "fitted": ("fitted_file", "FittedFile"),
     "predictions": ("outside", "OutsidePredictions"),
     "scores": ("graded", "GradedLearner"),
+    "blend": ("blend", "Blend"),
 }
 
 
@@ -94,7 +98,8 @@ class Setup:
                 listed = table() if spec.given(*SOURCES) else None
                 dataset = read_items(self._study, name, listed, self._problems)
             else:
-                dataset = self._dataset(name, table())
+                with pointing_to_predict(self._study, name):
+                    dataset = self._dataset(name, table())
             # Arrow would keep the memory of the table's text, which the fits need more.
             pyarrow.default_memory_pool().release_unused()
             if experiment := dataset and self._without_models(name, dataset):
@@ -160,9 +165,11 @@ class Setup:
         )
         if dataset is None:
             return None
+        if spec.test_path and dataset.held_out is not None and not dataset.held_out.any():
+            raise Unlabelled(all_missing(study.folder / spec.test_path, roles.target), "test_path")
         externals = {}
         for key in spec.external:
-            with here.at("external", key).catching():
+            with here.at("external", key).catching(), pointing_to_predict(study, name, key):
                 externals[key] = read_external(key, spec, study.folder, roles, dataset)
         return replace(dataset, externals=externals)
 
@@ -218,11 +225,15 @@ class Setup:
         return cost
 
     def _models(self, experiment: Experiment) -> dict[str, Model]:
-        models = {}
-        for name, spec in self._study.models(experiment.name).items():
-            if name in self._learners and self._is_wanted(spec):
+        specs, models = self._study.models(experiment.name), dict[str, Model]()
+        for name in members_first(specs):
+            spec, names = specs[name], members_of(specs, name)
+            # A blend is left out with any of its members, whose own problem has been reported.
+            if name in self._learners and self._is_wanted(spec) and models.keys() >= set(names):
+                members = {member: models[member] for member in names}
                 with self._inspecting(spec, self._problems.at("models", name)) as here:
-                    models[name] = self._model(name, spec, experiment, here)
+                    models[name] = self._model(name, members, experiment, here)
+        models = {name: models[name] for name in specs if name in models}
         if not experiment.dataset.task.has_target:
             return models
         from evalreport.learners.baseline import baseline_of
@@ -243,9 +254,10 @@ class Setup:
                     require_history(experiment.splitter, f'The metric "{name}"')
 
     def _model(
-        self, name: str, spec: ModelSpec, experiment: Experiment, problems: Problems
+        self, name: str, members: Mapping[str, Model], experiment: Experiment, problems: Problems
     ) -> Model:
-        dataset, learner = experiment.dataset, self._learners[name]
+        dataset, spec = experiment.dataset, self._study.spec.models[name]
+        learner = self._learners[name].with_members({n: m.learner for n, m in members.items()})
         if spec.threshold:
             dataset.task.require_positive("threshold")
         if spec.runs_here:
@@ -263,7 +275,7 @@ class Setup:
         threshold = spec.threshold.value if spec.threshold else None
         if threshold is not None and learner.flags_low_scores:
             threshold = -threshold
-        return Model(learner, tuning, threshold)
+        return Model(learner, tuning, threshold, members=members)
 
 
 def _default_metrics(task: Task, models: Iterable[ModelSpec]) -> Sequence[str]:

@@ -12,7 +12,7 @@ from evalreport.compiler.evaluation import Evaluation
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.voids import find_voids, void_warning
 from evalreport.core.cache import Cache
-from evalreport.core.errors import FitFailed, InputError, Problem, Refused, blaming
+from evalreport.core.errors import FitFailed, InputError, Problem, Refused, blaming, prefixed
 from evalreport.data.columns import Columns
 from evalreport.data.dataset import Dataset
 from evalreport.data.fields import CategoryField, NumberField
@@ -20,7 +20,7 @@ from evalreport.data.parsing.missing import PANDAS_MISSING
 from evalreport.data.schema import Schema
 from evalreport.execution.phases import tune
 from evalreport.execution.pool import Pool
-from evalreport.learners.learner import Learner
+from evalreport.learners.learner import Candidate, Learner
 from evalreport.learners.parts import as_params
 from evalreport.learners.training import Training
 from evalreport.learners.training_record import record_of
@@ -28,7 +28,7 @@ from evalreport.metrics.prediction import Array
 from evalreport.publishing.source import published_source
 from evalreport.report.text import parameter, parameters
 from evalreport.resampling.splits import Split
-from evalreport.results.wording import count
+from evalreport.results.wording import count, percent
 from evalreport.tuning.tuner import Trial
 from evalreport.usercode.versions import library_versions
 
@@ -41,8 +41,14 @@ def choose_trained(
     An error names the arguments "model" and "dataset", each after `flag`.
     """
     chosen = [e for e in evaluations if model in e.study.models(e.name)]
-    if not chosen or not chosen[0].study.spec.models[model].trains:
+    untrained = chosen[0].study.untrained(model) if chosen else [model]
+    if untrained:
         problem = f'"{model}" is no estimator that this study trains, so there is nothing to fit.'
+        if untrained != [model]:
+            problem = (
+                f'"{model}" blends "{untrained[0]}", which was trained elsewhere, so it cannot be '
+                "fitted here. Give that member an estimator or a factory, or blend without it."
+            )
         raise InputError([Problem(file, f"{flag}model", problem)])
     if len(chosen) > 1:
         names = ", ".join(evaluation.name for evaluation in chosen)
@@ -61,13 +67,18 @@ def fit_for_use(
     all_rows: bool,
 ) -> Any:
     """A model's pipeline, with its metadata. Raises `FitFailed` if a fit fails."""
-    experiment = evaluation.experiment
+    experiment, models = evaluation.experiment, evaluation.experiment.models
     rows = np.arange(len(experiment.dataset.y)) if all_rows else experiment.development_rows
     try:
         with Pool(jobs) as pool:
             void = find_voids(evaluation, [model], pool, cache, progress)[model]
             winner = _tuned(evaluation, model, rows, pool, cache, progress)
-        learner = experiment.models[model].learner.tuned(winner.candidate)
+            members = {}
+            for name in models[model].learner.shares:
+                with prefixed(f'its member "{name}": '):
+                    members[name] = _tuned(evaluation, name, rows, pool, cache, progress).candidate
+        tuned = {name: models[name].learner.tuned(values) for name, values in members.items()}
+        learner = models[model].learner.tuned(winner.candidate).with_members(tuned)
         training = Training(_without_unseen(experiment.dataset), Split(rows, rows[:0]))
         # One thread, as in a build: more threads could change the order of floating-point sums.
         with (
@@ -88,8 +99,15 @@ def fit_for_use(
     progress.inform(
         f"Fitted {model} on {len(rows):,} of {count(len(experiment.dataset.y), 'row')}."
     )
-    for line in _settings(evaluation, model, winner, pipeline):
+    for name, candidate in members.items():
+        facts = pipeline.evalreport_["members"][name]
+        facts["params"] = as_params(candidate)
+        settings = _settings(evaluation, name, candidate, facts["rounds"])
+        progress.inform(" ".join([f"Member {name}: {percent(facts['share'])}.", *settings]))
+    for line in _settings(evaluation, model, winner.candidate, pipeline.evalreport_["rounds"]):
         progress.inform(line)
+    if winner.threshold is not None:
+        progress.inform(_threshold(evaluation, model, winner.threshold, pipeline))
     options = _read_csv_options(experiment.dataset.metadata.schema.learnt(columns))
     if options:
         progress.inform(
@@ -105,31 +123,36 @@ def fit_for_use(
     return pipeline
 
 
-def _settings(evaluation: Evaluation, name: str, winner: Trial, pipeline: Any) -> Iterator[str]:
-    """Lines that give the fitted model's parameters, with secrets masked, and any threshold."""
+def _settings(
+    evaluation: Evaluation, name: str, candidate: Candidate, rounds: int | None
+) -> Iterator[str]:
+    """Lines that give the fitted model's parameters, with secrets masked."""
     dataset, model = evaluation.experiment.dataset, evaluation.experiment.models[name]
     masked = evaluation.secrets().parameters
-    if winner.candidate:
-        yield f"Tuned on those rows: {parameters(masked(as_params(winner.candidate)))}."
+    if candidate:
+        yield f"Tuned on those rows: {parameters(masked(as_params(candidate)))}."
     stated = {
         key if step.role == "estimator" else f"{step.name}.{key}": value
-        for step in model.learner.steps(dataset, winner.candidate)
+        for step in model.learner.steps(dataset, candidate)
         if step.role != "encoding" or step.column is not None
         for key, value in masked(step.params).items()
     }
     if stated:
         yield f"Set by the study: {parameters(stated)}."
-    rounds = pipeline.evalreport_["rounds"]
     if rounds is not None:
         yield f"Early stopping kept {count(rounds, 'round')}."
-    if winner.threshold is not None:
-        scale = "probability" if hasattr(pipeline, "predict_proba") else "decision score"
-        metric = model.tuning.threshold_metric if model.tuning else None
-        origin = f"tuned on those rows for {metric.info.spoken}" if metric else "set by the study"
-        yield (
-            f'Threshold: it predicts "{dataset.task.positive_title}" from a {scale} of '
-            f"{parameter(winner.threshold)}, {origin}."
-        )
+
+
+def _threshold(evaluation: Evaluation, name: str, threshold: float, pipeline: Any) -> str:
+    """The line that gives the fitted model's threshold."""
+    task, tuning = evaluation.experiment.dataset.task, evaluation.experiment.models[name].tuning
+    scale = "probability" if hasattr(pipeline, "predict_proba") else "decision score"
+    metric = tuning.threshold_metric if tuning else None
+    origin = f"tuned on those rows for {metric.info.spoken}" if metric else "set by the study"
+    return (
+        f'Threshold: it predicts "{task.positive_title}" from a {scale} of '
+        f"{parameter(threshold)}, {origin}."
+    )
 
 
 def _without_unseen(dataset: Dataset) -> Dataset:
@@ -189,6 +212,7 @@ def _metadata(
         "labels": list(dataset.task.classes),
         "titles": dataset.task.titles,
         "positive": dataset.task.positive_label,
+        "positive_is_a_guess": dataset.task.positive_is_a_guess,
         "features": list(learner.features),
         "schema": dataset.metadata.schema.learnt(columns).as_plain(),
         "id": dataset.metadata.id_name,

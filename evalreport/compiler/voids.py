@@ -23,7 +23,8 @@ def find_voids(
     whole = evaluation.experiment
     findings = muting(data_findings(whole)[0], evaluation.study.spec.mute)
     if any(needs_predictions(finding) and not finding.muted for finding in findings):
-        runs = evaluation.runs([*models, BASELINE], pool, cache, progress)
+        members = [member for model in models for member in whole.models[model].members]
+        runs = evaluation.runs([*models, *members, BASELINE], pool, cache, progress)
         findings = with_copies_judged(findings, *make_test_sets(whole, runs))
     return {model: voids_of(model, findings) for model in models}
 

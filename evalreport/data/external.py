@@ -10,7 +10,7 @@ import numpy as np
 from evalreport.core.errors import Refused
 from evalreport.data.dataset import Dataset, Metadata
 from evalreport.data.fields import DateField, Field
-from evalreport.data.io.sources import read_file
+from evalreport.data.io.sources import Unlabelled, all_missing, read_labelled
 from evalreport.data.io.table import RawTable, find_column
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.parsing.dates import DateFormat
@@ -34,9 +34,8 @@ def read_external(
         read = read.model_copy(
             update={"missing": spec.read.missing_by_column | external.read.missing}
         )
-    table = _under_names(
-        read_file(folder / external.path, roles.target, read), roles, dataset.features
-    )
+    path, header = folder / external.path, dataset.metadata.schema.header
+    table = _under_names(read_labelled(path, roles.target, read, header), roles, dataset.features)
     check_read(table, external.read)
     day_first = external.read.day_first
     fields = {n: _in_order(field, day_first) for n, field in dataset.metadata.schema.fields.items()}
@@ -47,7 +46,7 @@ def read_external(
     target = titled(target, spec.classes)
     kept = np.flatnonzero(~target.missing)
     if not len(kept):
-        raise Refused(f'column "{roles.target}" is empty.')
+        raise Unlabelled(all_missing(path, roles.target))
     cells, has = Cells(table.take(kept), read), set(table.names).issuperset
     group, weight, key = (
         role if role and has([role]) else None for role in (roles.group, roles.weight, roles.id)

@@ -32,13 +32,14 @@ class Model:
     """A learner, with its tuning settings and any fixed decision `threshold`.
 
     `by_metric` maps a metric to the learner that is used for it instead: the baseline's best
-    constant.
+    constant. `members` are the models that a blend is made of, at any depth.
     """
 
     learner: Learner
     tuning: Tuning | None = None
     threshold: float | None = None
     by_metric: Mapping[str, Learner] = field(default_factory=dict)
+    members: "Mapping[str, Model]" = field(default_factory=dict)
 
     @property
     def has_threshold(self) -> bool:
@@ -107,6 +108,13 @@ class Experiment:
         """This experiment with these models alone, and no learning curve."""
         evaluation = self.evaluation.model_copy(update={"learning_curve": None})
         return replace(self, models={n: self.models[n] for n in models}, evaluation=evaluation)
+
+    @property
+    def unblended(self) -> "Experiment":
+        """This experiment with each blend's members in its place, even those that `only` cut."""
+        members = {n: m for model in self.models.values() for n, m in model.members.items()}
+        models = {n: m for n, m in {**self.models, **members}.items() if not m.members}
+        return replace(self, models=models) if members else self
 
     def tuning_on(self, name: str, rows: Array) -> "Experiment":
         """This experiment with one model, whose tuning is done once, on inner splits of `rows`."""
@@ -231,7 +239,7 @@ class Experiment:
     def workload(self) -> Workload:
         """What a worker needs for this experiment's fits."""
         names = set(code_names([spec.model_dump() for spec in self.custom_metrics.values()]))
-        for model in self.models.values():
+        for model in self.unblended.models.values():
             names.update(model.learner.code_names, code_names(model.candidates))
         dataset = self.dataset.for_fits(self.features)
         return Workload(dataset, self.code, tuple(names), self.evaluation.timeout)

@@ -9,6 +9,7 @@ import numpy as np
 
 from evalreport.core.errors import Refused
 from evalreport.data.dataset import Dataset
+from evalreport.execution.blending import mean_result
 from evalreport.execution.experiment import Experiment, Model
 from evalreport.execution.fits import Fit, FitError, FitResult, Outcome
 from evalreport.execution.plan import (
@@ -19,9 +20,11 @@ from evalreport.execution.plan import (
     whole_fit,
 )
 from evalreport.execution.runner import Runner
+from evalreport.learners.blend import Blend
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.metrics.thresholds import apply_threshold
+from evalreport.results.wording import quoted
 from evalreport.tuning.tuner import Proposal, Trial, Tuner
 
 _HELD_NUMBERS = 50_000_000
@@ -103,6 +106,14 @@ def tune(experiment: Experiment, runner: Runner) -> dict[str, Run]:
 
 def run_experiment(experiment: Experiment, runner: Runner) -> dict[str, Run]:
     """Runs all fits of an experiment, and gives each model's run."""
+    runs = _run_fits(experiment.unblended, runner)
+    return {
+        name: _blended(experiment, model, runs) if model.members else runs[name]
+        for name, model in experiment.models.items()
+    }
+
+
+def _run_fits(experiment: Experiment, runner: Runner) -> dict[str, Run]:
     models, truth, runs = experiment.models, experiment.dataset.truth, tune(experiment, runner)
     outer = {
         n: outer_fits(experiment, models[n], r.winners) for n, r in runs.items() if not r.error
@@ -124,6 +135,21 @@ def run_experiment(experiment: Experiment, runner: Runner) -> dict[str, Run]:
     for name, curve in curves.items():
         runs[name].curve = [_gather(fits, outcomes, runs[name].winners, truth) for fits in curve]
     return runs
+
+
+def _blended(experiment: Experiment, model: Model, runs: Mapping[str, Run]) -> Run:
+    """A blend's run, made from those of its members. It fails if one of them did."""
+    blend, dataset = model.learner, experiment.dataset
+    assert isinstance(blend, Blend)
+    winners = [Trial({}, threshold=model.threshold)] * len(experiment.outer)
+    for name in blend.members:
+        if error := runs[name].error:
+            return Run((), winners, Fits(error=f"Its member {quoted(name)} failed. {error}"))
+    fits, outcomes = [Fit(blend, split) for split in experiment.outer], {}
+    for index, fit in enumerate(fits):
+        results = {name: runs[name].outer.results[index] for name in blend.members}
+        outcomes[fit.key] = mean_result(blend, results, dataset.task)
+    return Run((), winners, _gather(fits, outcomes, winners, dataset.truth))
 
 
 def _stated(experiment: Experiment, name: str, run: Run, runner: Runner) -> Fits:

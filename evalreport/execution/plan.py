@@ -78,7 +78,7 @@ def count_fits(experiment: Experiment) -> int:
         for split, whole in zip(point, experiment.outer, strict=False)
     )
     total = 0
-    for model in experiment.models.values():
+    for model in experiment.unblended.models.values():
         total += sum(model.learner.given(split) is None for split in experiment.outer)
         total += len(model.by_metric) * len(experiment.outer)
         total += smaller if model.learner.trains else 0

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -80,9 +80,6 @@ class Traits:
 class Learner(ABC):
     """A model as plain values, which can be hashed and sent to a worker."""
 
-    # Whether this study trains the model, on each split's training rows.
-    trains: ClassVar[bool] = True
-
     code: Code
     seed: int = 0
     features: tuple[str, ...] = ()
@@ -105,6 +102,11 @@ class Learner(ABC):
     external: Mapping[str, Prediction | str] = field(default_factory=dict)
 
     @property
+    def trains(self) -> bool:
+        """Whether this study trains all of the model, on each split's training rows."""
+        return True
+
+    @property
     def read_features(self) -> tuple[str, ...]:
         unread = set(self.features if self.traits.ignores_features else self.unread)
         return tuple(name for name in self.features if name not in unread)
@@ -121,6 +123,15 @@ class Learner(ABC):
     def own_split(self, name: str, dataset: Dataset) -> Split | None:
         """The training and test rows that the model's own file gives for the named dataset."""
         return None
+
+    def with_members(self, learners: "Mapping[str, Learner]") -> "Learner":
+        """This learner with those of the other models that it is made of, if it has any."""
+        return self
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """By name, the share in its predictions of each model that it is made of."""
+        return {}
 
     def bound(self, name: str, splitter: Splitter, problems: Problems) -> "Learner":
         """Validates this learner against a dataset and its splits, and returns it configured."""

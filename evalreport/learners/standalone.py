@@ -53,7 +53,7 @@ def standalone(
     task, rows = training.dataset.task, training.split.train
     schema = training.dataset.metadata.schema.learnt(training.columns(features).take(rows))
     with warnings.catch_warnings(action="ignore"):
-        sample = training.columns(features).take(rows[:: math.ceil(len(rows) / _VERIFIED_ROWS)])
+        sample = verified_sample(training, features)
         steps = _preprocessing(predictor.features, schema, sample, as_read)
         expected = predictor.predict(predictor.features.apply(sample), None)
         expected, cause = apply_threshold(expected, threshold, training.truth), ""
@@ -61,7 +61,7 @@ def standalone(
             predictor.estimator, predictor.coding.spellings(task.classes)
         ):
             if threshold is not None:
-                estimator = _with_threshold(
+                estimator = with_threshold(
                     threshold, estimator, task.classes[task.require_positive()]
                 )
             pipeline = Pipeline([*steps, (name.replace("__", "_"), estimator)])
@@ -73,6 +73,12 @@ def standalone(
     raise Refused(
         f"cannot be made into a pipeline that predicts the same without evalreport.{cause}"
     )
+
+
+def verified_sample(training: Training, features: tuple[str, ...]) -> Columns:
+    """The training rows on which a saved pipeline is tried."""
+    rows = training.split.train
+    return training.columns(features).take(rows[:: math.ceil(len(rows) / _VERIFIED_ROWS)])
 
 
 def _agrees(pipeline: Pipeline, frame: pd.DataFrame, expected: Prediction, task: Task) -> bool:
@@ -151,12 +157,13 @@ def _relabelled(estimator: Any, labels: Array) -> Any:
             1 if getattr(relabelled, "pos_label", None) is None else relabelled.pos_label
         ].item()
         inner = next(_labelled_forms(relabelled.estimator_, labels))
-        return _with_threshold(threshold, inner, positive, relabelled.response_method)
+        return with_threshold(threshold, inner, positive, relabelled.response_method)
     internals.set_classes(relabelled, labels)
     return relabelled
 
 
-def _with_threshold(threshold: Any, estimator: Any, positive: Label, method: str = "auto") -> Any:
+def with_threshold(threshold: Any, estimator: Any, positive: Label, method: str = "auto") -> Any:
+    """A fitted classifier that predicts `positive` from this threshold on."""
     wrapper = FixedThresholdClassifier(
         estimator, threshold=threshold, pos_label=positive, response_method=method
     )

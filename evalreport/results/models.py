@@ -72,7 +72,10 @@ class Threshold(Record):
 
 
 class Timing(Record):
-    """Mean seconds for one split without tuning, and the total over all fits."""
+    """Mean seconds for one split without tuning, and the total over all fits.
+
+    A blend has the sums of its members' means, and no fits of its own.
+    """
 
     fit: float
     predict: float
@@ -102,6 +105,8 @@ class ModelResult(Record):
     card: Card = Card()
     features: list[str] = []
     pipeline: list[Step] = []
+    blend: dict[str, float] = {}
+    """For a blend: each member's share. A blend among them is replaced by its own members."""
     metrics: dict[str, Score] = {}
     """Empty if the model failed."""
     final_test: dict[str, Score] | None = None
@@ -127,7 +132,7 @@ class ModelResult(Record):
     """The rounds that it kept in the fit that the final test set or external sets judge."""
     learning_curve: LearningCurve | None = None
     timing: Timing | None = None
-    """Null for a model trained elsewhere."""
+    """Null for a model trained elsewhere, and for a blend with one."""
     command: str | None = None
     """The command that fits it for use."""
     notes: list[str] = []

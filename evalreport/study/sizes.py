@@ -49,7 +49,7 @@ def least_fits(dataset: DatasetSpec, split: SplitSpec, models: dict[str, ModelSp
     outer = split.folds * (1 if in_time else split.repeats or (3 if split.shuffle else 1))
     if by_column or split.method == "holdout" or (split.method is None and dataset.test_path):
         outer = 1
-    fits = len(models) + 1
+    fits = sum(model.blend is None for model in models.values()) + 1
     for search in (model.search for model in models.values() if model.search):
         candidates = count_candidates(search)
         if candidates <= limits.CANDIDATES:

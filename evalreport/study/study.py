@@ -11,7 +11,7 @@ from evalreport.core.errors import unknown
 from evalreport.core.files import is_reserved
 from evalreport.results.base import BASELINE
 from evalreport.results.gates import DISPARITIES, PSI
-from evalreport.study import sizes
+from evalreport.study import blends, sizes
 from evalreport.study.includes import read_joined
 from evalreport.study.problems import Problems
 from evalreport.study.schema.evaluation import EvaluationSpec
@@ -68,11 +68,14 @@ class Study:
         return f"datasets.{dataset}.evaluation.{key}" if replaced else f"evaluation.{key}"
 
     def models(self, dataset: str) -> dict[str, ModelSpec]:
-        return {
-            name: model
-            for name, model in self.spec.models.items()
-            if model.datasets is None or dataset in model.datasets
-        }
+        models = self.spec.models
+        return {name: spec for name, spec in models.items() if blends.is_on(models, name, dataset)}
+
+    def untrained(self, model: str) -> list[str]:
+        """What keeps `fit` from fitting a model: itself or its members, if not trained here."""
+        models = self.spec.models
+        names = (model, *blends.members_of(models, model))
+        return [n for n in names if n not in models or not (models[n].trains or models[n].blend)]
 
     def slicings(self, dataset: str) -> Iterator[tuple[str, list[str]]]:
         """Each way to slice the dataset, as the study key that asks for it and its columns."""
@@ -228,6 +231,7 @@ def _check_references(
     before = len(problems)
     for name, model in spec.models.items():
         check("dataset", model.datasets, datasets, problems.at("models", name, "datasets"))
+        blends.check_blend(spec.models, name, models, datasets, problems.at("models", name))
     if intact and models and len(problems) == before:
         for name in spec.datasets:
             if not study.models(name):

@@ -23,8 +23,9 @@ _copied: WeakKeyDictionary[Experiment, dict[_Features, dict[str, Array]]] = Weak
 
 def _features(experiment: Experiment, model: str) -> _Features:
     """The features that a model reads. A model trained elsewhere is assumed to read them all."""
-    read = set(experiment.models[model].learner.read_features)
-    return tuple(name for name in experiment.features if name in read or not read)
+    parts = experiment.models[model].learner.shares or [model]
+    reads = [set(experiment.models[part].learner.read_features) for part in parts]
+    return tuple(n for n in experiment.features if any(n in read or not read for read in reads))
 
 
 def kinds_of(experiment: Experiment) -> Array | None:

@@ -98,7 +98,7 @@ def _compare_spreads(estimator: str, learner: Learner, dataset: Dataset) -> Rema
 
 @model_check("fit-warning")
 def fit_warning(evaluated: Evaluated) -> Remarks:
-    if evaluated.model.learner.given(evaluated.experiment.outer[0]):
+    if evaluated.model.members or evaluated.model.learner.given(evaluated.experiment.outer[0]):
         return None
     scored, others = evaluated.run.outer.results, evaluated.run.curve_results
     trials = [text for trial in evaluated.run.trials for text in trial.warnings]

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -18,11 +18,17 @@ from evalreport.data.io.loader import read_builtin, run_loader
 from evalreport.data.io.paths import files_at, is_glob
 from evalreport.data.io.table import NoRows, OtherFormat, RawTable, stacked
 from evalreport.data.io.unpacking import Allowance
+from evalreport.results.wording import quoted
 from evalreport.study.schema.datasets import SOURCES, DatasetSpec, ReadSpec
+from evalreport.tasks.labels import fold
 from evalreport.usercode.builder import Builder
 from evalreport.usercode.code import Code
 
 _SECONDS = 30
+
+
+class Unlabelled(Refused):
+    """A file of test rows has no target, so it can be predicted but not scored."""
 
 
 def read_source(spec: DatasetSpec, code: Code, seed: int) -> RawTable:
@@ -48,8 +54,13 @@ def _read_source(spec: DatasetSpec, code: Code, seed: int) -> RawTable:
             if spec.test_path is None:
                 return table
             key = "test_path"
-            test = read_file(code.folder / spec.test_path, spec.target or "", spec.read)
-            _check_apart(code.folder / spec.path, code.folder / spec.test_path)
+            path, target = code.folder / spec.test_path, spec.target or ""
+            # A target that the training file lacks too is the study's mistake, and not this file's.
+            if fold(target) in map(fold, table.names):
+                test = read_labelled(path, target, spec.read, table.names)
+            else:
+                test = read_file(path, target, spec.read)
+            _check_apart(code.folder / spec.path, path)
             return table.with_test(test)
         if spec.builtin is not None:
             return read_builtin(spec.builtin, spec.target)
@@ -74,6 +85,37 @@ def read_file(path: Path, target: str, read: ReadSpec) -> RawTable:
         if not path.exists():
             raise missing_file(path)
         return read_one(path, target, read, Allowance())
+
+
+def read_labelled(path: Path, target: str, read: ReadSpec, others: Collection[str]) -> RawTable:
+    """The table in a file of test rows. Raises `Unlabelled` if it has no column for the target.
+
+    `others` are the columns that the training file has.
+    """
+    try:
+        table = read_file(path, target, read)
+    except Refused as refusal:
+        # A file with no header may only be one column short of the study's list.
+        names = [name for name in read.columns or () if fold(name) != fold(target)]
+        if not names:
+            raise
+        try:
+            table = read_file(path, "", read.model_copy(update={"columns": names}))
+        except Refused:
+            raise refusal from None
+    if fold(target) in map(fold, table.names):
+        return table
+    known = {*map(fold, others)}
+    extra = [name for name in table.names if fold(name) not in known]
+    advice = f" If {quoted(extra[0])} is the target, rename it." if len(extra) == 1 else ""
+    raise Unlabelled(
+        f'{path.name} has no column "{target}", so no model can be scored on it.{advice}'
+    )
+
+
+def all_missing(path: Path, target: str) -> str:
+    """The sentence on a file of test rows whose target is missing in every row."""
+    return f'column "{target}" is empty in {path.name}, so no model can be scored on it.'
 
 
 @contextmanager

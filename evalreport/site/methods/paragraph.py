@@ -13,7 +13,7 @@ from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import void_text
 from evalreport.results.models import ModelResult
-from evalreport.results.wording import count
+from evalreport.results.wording import count, percent
 from evalreport.site.methods import inference, sharing
 from evalreport.site.methods.references import cited_in
 
@@ -215,6 +215,8 @@ def _design(view: DatasetView) -> str:
 
 def _models(view: DatasetView) -> Iterator[str]:
     def described(label: str, model: ModelResult) -> str:
+        if model.blend:
+            return f"{label} ({_blend(view, model)})"
         parts = [s.estimator for s in model.pipeline if s.role != "encoding" or s.column]
         steps = ", ".join(dict.fromkeys(parts))
         origin = "trained elsewhere" if _is_from_elsewhere(model) else ""
@@ -237,6 +239,14 @@ def _models(view: DatasetView) -> Iterator[str]:
     yield from topics.gather(hooks.METHODS_OF_MODELS, view)
 
 
+def _blend(view: DatasetView, model: ModelResult) -> str:
+    averaged = "probabilities" if view.dataset.classes else "predictions"
+    if len(set(model.blend.values())) == 1:
+        return f"the mean of the {averaged} of {listed(map(view.plain_label, model.blend))}"
+    members = (f"{view.plain_label(name)} at {percent(x)}" for name, x in model.blend.items())
+    return f"the weighted mean of the {averaged} of {listed(members)}"
+
+
 def _voids(view: DatasetView) -> Iterator[str]:
     void = [(name, m) for name, m in sorted(view.dataset.models.items()) if m.void]
     reasons = [
@@ -254,7 +264,7 @@ def _splits(view: DatasetView) -> Iterator[str]:
 
 
 def _preparation(view: DatasetView) -> Iterator[str]:
-    trained = [(label, model) for label, model in _rivals(view) if model.timing]
+    trained = [(label, model) for label, model in _rivals(view) if model.timing and not model.blend]
     if any(len(model.pipeline) > 1 for _, model in trained):
         outside = any(_is_from_elsewhere(model) for _, model in _rivals(view))
         which = " that was trained here" if outside else ""
@@ -293,7 +303,7 @@ def _encoding(view: DatasetView, trained: Sequence[tuple[str, ModelResult]]) -> 
             if not with_missing or lacking.intersection(model.features)
         ]
 
-    scored = [label for label, model in _rivals(view) if model.status == "ok"]
+    scored = [label for label, model in _rivals(view) if model.status == "ok" and not model.blend]
     treatments = [
         (encoded("numbers", "number"), "gave missing numbers the training median"),
         (encoded("categories"), "one-hot encoded categories"),

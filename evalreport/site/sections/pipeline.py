@@ -3,10 +3,11 @@
 from evalreport import topics
 from evalreport.report import hooks
 from evalreport.report.blocks import Blocks, Details, Flow, FlowStep, Only, Paragraph, Preformatted
+from evalreport.report.figures import Table, TableColumn
 from evalreport.report.formats import duration
 from evalreport.report.view import DatasetView
 from evalreport.results.models import ModelResult, Step, refit_words
-from evalreport.results.wording import count, joined
+from evalreport.results.wording import count, joined, percent
 
 _KINDS = {
     "encoding": "Encoding",
@@ -18,14 +19,18 @@ _KINDS = {
 
 def of_model(view: DatasetView, model: str) -> Blocks:
     result = view.dataset.models[model]
-    if not result.pipeline:
+    if result.blend:
+        yield from _members(view, result)
+        title = "Features and times" if result.timing else "Features"
+        is_tuned = any(view.dataset.models[member].search for member in result.blend)
+        detail = list(_features_and_times(result, is_tuned=is_tuned))
+    elif result.pipeline:
+        yield Paragraph(_account(result))
+        title = "Steps, features and times" if result.timing else "Steps and features"
+        detail = list(_in_full(view, result))
+    else:
         return
-    yield Paragraph(_account(result))
-    detail = list(_in_full(view, result))
-    yield Only(
-        "html",
-        [Details("Steps, features and times" if result.timing else "Steps and features", detail)],
-    )
+    yield Only("html", [Details(title, detail)])
     yield Only("markdown", detail)
     if result.command:
         text = "To fit and save it:"
@@ -33,6 +38,17 @@ def of_model(view: DatasetView, model: str) -> Blocks:
             text = "Its void scores say nothing of how it will do. To fit and save it all the same:"
         yield Paragraph(text, "small")
         yield Preformatted(result.command, "sh")
+
+
+def _members(view: DatasetView, model: ModelResult) -> Blocks:
+    """A blend in a sentence, and a table of its members."""
+    mean = "weighted mean" if len(set(model.blend.values())) > 1 else "mean"
+    averaged = "probabilities" if view.dataset.classes else "predictions"
+    yield Paragraph(f"The {mean} of the {averaged} of {count(len(model.blend), 'model')}.")
+    yield Table.of(
+        TableColumn("Member", map(view.cell, model.blend)),
+        TableColumn("Share", map(percent, model.blend.values())),
+    )
 
 
 def _account(model: ModelResult) -> str:
@@ -64,14 +80,18 @@ def _in_full(view: DatasetView, model: ModelResult) -> Blocks:
         yield Only("html", [Paragraph(f"Tuned values are those of {refit}.", "small")])
     elif tuned:
         yield Paragraph("Each fit chooses its own values of the tuned parameters.", "small")
+    is_tuned = bool(tuned or (model.threshold and model.threshold.metric))
+    yield from _features_and_times(model, is_tuned=is_tuned)
+
+
+def _features_and_times(model: ModelResult, *, is_tuned: bool) -> Blocks:
     if model.features:
         yield Paragraph(f"Features: {', '.join(model.features)}", "small")
     if model.timing:
         fit, predict = duration(model.timing.fit), duration(model.timing.predict)
-        untuned = (
-            ", without tuning," if tuned or (model.threshold and model.threshold.metric) else ""
-        )
-        times = f"On average a split took {fit} to fit{untuned} and {predict} to predict."
+        untuned = ", without tuning," if is_tuned else ""
+        what = " all its members" if model.blend else ""
+        times = f"On average a split took {fit} to fit{what}{untuned} and {predict} to predict."
         # A Markdown card leaves out times, which differ from build to build.
         yield Only("html", [Paragraph(times, "small")])
 

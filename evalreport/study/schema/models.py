@@ -15,12 +15,13 @@ from evalreport.study.schema.tables import (
     Some,
     SomeNames,
     TomlTable,
+    distinct,
     listed,
     shorthand,
     switch,
 )
 
-KINDS = ("estimator", "factory", "predictions", "fitted", "scores")
+KINDS = ("estimator", "factory", "predictions", "fitted", "scores", "blend")
 # The name of the built-in encoder of dates.
 CALENDAR = "calendar"
 
@@ -68,8 +69,8 @@ class ThresholdSpec(TomlTable):
     """The probability, or else decision score, from which a row counts as positive."""
 
     value: float | None = None
-    """A fixed threshold: `threshold = 0.3` is short for it. It also works on `predictions` and
-    `fitted`. With `higher_is_positive = false`, a score at or below it is positive."""
+    """A fixed threshold: `threshold = 0.3` is short for it. It also works on `predictions`,
+    `fitted` and `blend`. With `higher_is_positive = false`, a score at or below it is positive."""
     tune: str | None = None
     """The metric for which each split picks its threshold, on the inner folds' pooled predictions.
     At most 200 midpoints between scores are tried."""
@@ -193,8 +194,22 @@ class SearchSpec(TomlTable):
         return self
 
 
+def _weighted(members: Any) -> Any:
+    """Gives each of an array of names the same weight."""
+    if isinstance(members, list) and all(isinstance(name, str) for name in members):
+        members = dict.fromkeys(distinct(members), 1)
+    if not isinstance(members, dict):
+        raise ValueError('must name models, as ["a", "b"], or weigh them, as { a = 1, b = 2 }.')
+    if len(members) < 2:
+        raise ValueError("needs at least two models.")
+    return members
+
+
+_Weights = dict[str, Annotated[float, Field(gt=0, le=1_000_000_000)]]
+
+
 class ModelSpec(TomlTable):
-    """A model. Give one of `estimator`, `factory`, `predictions`, `fitted` and `scores`."""
+    """A model. Give one of `estimator`, `factory`, `predictions`, `fitted`, `scores`, `blend`."""
 
     estimator: str | None = None
     """A class of scikit-learn or imbalanced-learn, or a dotted name."""
@@ -215,6 +230,10 @@ class ModelSpec(TomlTable):
         BeforeValidator(shorthand("path"), json_schema_input_type=str | ScoresSpec),
     ] = None
     """Graded items: a path, or a table."""
+    blend: Annotated[
+        _Weights | None, BeforeValidator(_weighted, json_schema_input_type=list[str] | _Weights)
+    ] = None
+    """The models whose predictions it averages: an array of names, or a table of weights."""
     params: dict[str, Any] = Field(default={})
     """The arguments of the estimator or the factory."""
     encode: Annotated[
@@ -242,7 +261,7 @@ class ModelSpec(TomlTable):
     """Any text. Setting it allows caching of fits whose code uses the network or a subprocess.
     Change it to fit again."""
     datasets: SomeNames | None = None
-    """The datasets to evaluate it on. Default: all."""
+    """The datasets to evaluate it on. Default: all, or those that a blend's members share."""
     features: SomeNames | None = None
     """The dataset's features that this model uses. Default: all."""
     drop: Names = Field(default=[])
@@ -269,8 +288,8 @@ class ModelSpec(TomlTable):
 
     @property
     def runs_here(self) -> bool:
-        """Whether the build computes the model's predictions, and does not read them."""
-        return self.predictions is None and self.scores is None
+        """Whether the build runs the model's own code, and does not only read predictions."""
+        return self.predictions is None and self.scores is None and self.blend is None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -279,6 +298,11 @@ class ModelSpec(TomlTable):
         tuned = self.threshold is not None and self.threshold.tune is not None
         if self.search and self.threshold and self.threshold.given("folds"):
             raise ValueError("the threshold is tuned on the search's folds. Set search.folds.")
+        if self.blend and tuned:
+            raise ValueError(
+                "a blend makes no fit, so it has no inner folds to tune a threshold on, and the "
+                "test rows must not choose one. Give a number, such as threshold = 0.3."
+            )
         if not self.trains:
             unused = self.given("params", "encode", "steps", "search", "weighted", "early_stopping")
             unused += ["threshold.tune"] if tuned else []

@@ -83,7 +83,7 @@ def dotted(given: Any) -> Any:
     return flat
 
 
-def _distinct(names: list[str]) -> list[str]:
+def distinct(names: list[str]) -> list[str]:
     seen: set[str] = set()
     for name in names:
         if name in seen:
@@ -100,8 +100,8 @@ def _scalar(value: Any) -> str | int | float | bool:
 
 _Item = TypeVar("_Item")
 Some = Annotated[list[_Item], Field(min_length=1)]
-Names = Annotated[list[str], AfterValidator(_distinct)]
-SomeNames = Annotated[list[str], Field(min_length=1), AfterValidator(_distinct)]
+Names = Annotated[list[str], AfterValidator(distinct)]
+SomeNames = Annotated[list[str], Field(min_length=1), AfterValidator(distinct)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Scalar = Annotated[
     str | int | float | bool, PlainValidator(_scalar, json_schema_input_type=str | float | bool)

@@ -144,6 +144,8 @@ def untuned_rival(evaluated: Evaluated) -> Remarks:
 
 
 def _is_searched(model: Model) -> bool:
+    if model.members:
+        return any(map(_is_searched, model.members.values()))
     is_trained = model.learner.trains
     return len(model.candidates) > 1 or (is_trained and model.learner.traits.tunes_itself)
 
