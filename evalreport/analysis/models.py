@@ -10,7 +10,7 @@ from evalreport.execution.phases import Fits, Run
 from evalreport.resampling.splits import TRAIN_ROWS_SCORED
 from evalreport.results.models import ModelResult, Threshold, Timing
 from evalreport.results.rounding import number
-from evalreport.results.wording import count, joined, quoted
+from evalreport.results.wording import count, joined
 
 
 def model_result(name: str, test_set: TestSet) -> ModelResult:
@@ -99,9 +99,10 @@ def _notes(
         yield f"In comparisons on {metric.info.spoken}, it {does}."
     if rounds:
         yield _rounds_note(experiment, rounds, refit_rounds)
-    ignored = [quoted(m) for m in model.learner.shares if model.members[m].has_threshold]
+    ignored = [f"“{m}”" for m in model.learner.shares if model.members[m].has_threshold]
     if ignored:
-        yield f"It averages probabilities, so no threshold of {joined(ignored, 'members')} counts."
+        whose = joined(ignored, "members")
+        yield f"It averages probabilities, so it ignores the threshold of {whose}."
     if threshold:
         yield _threshold_note(experiment, model, threshold)
     if fits.train and any(len(fit.split.train) > TRAIN_ROWS_SCORED for fit in fits.fits):

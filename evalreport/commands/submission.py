@@ -13,7 +13,7 @@ from evalreport.tasks.labels import fold
 ID, ROW, PREDICTION, OF_POSITIVE = "id", "row", "prediction", "probability"
 
 
-class Origin(NamedTuple):
+class Contents(NamedTuple):
     """What fills a column: one that `predict` makes or, if `copied`, one of the data's."""
 
     name: str
@@ -28,34 +28,34 @@ class Choices:
     has_probabilities: bool
     in_data: Sequence[str]
 
-    def chosen(self, columns: str) -> dict[str, Origin]:
-        """Each header with its origin, from a line of CSV whose cells are NAME or NAME=SOURCE."""
-        chosen: dict[str, Origin] = {}
+    def chosen(self, columns: str) -> dict[str, Contents]:
+        """Each header with its contents, from a line of CSV whose cells are NAME or NAME=SOURCE."""
+        chosen: dict[str, Contents] = {}
         cells = csv.reader([" ".join(columns.splitlines())], skipinitialspace=True)
         for cell in map(str.strip, next(cells) or [""]):
             # A label or a column may have "=" in it, as "<=50K" has.
-            header, origin = cell, self._by_header(cell)
-            if origin is None:
-                header, origin = self._assigned(cell)
+            header, contents = cell, self._by_header(cell)
+            if contents is None:
+                header, contents = self._assigned(cell)
             if header in chosen:
                 raise Refused(f"names {quoted(header)} twice. Rename one, as in NAME={cell}.")
-            chosen[header] = origin
+            chosen[header] = contents
         return chosen
 
     @property
     def _labels(self) -> list[str]:
         return [*map(str, self.facts["labels"])]
 
-    def _assigned(self, cell: str) -> tuple[str, Origin]:
-        """The header and origin of a cell that is NAME=SOURCE."""
+    def _assigned(self, cell: str) -> tuple[str, Contents]:
+        """The header and contents of a cell that is NAME=SOURCE."""
         for place in (index for index, letter in enumerate(cell) if letter == "="):
-            header, origin = cell[:place].strip(), self._by_source(cell[place + 1 :].strip())
-            if header and origin:
-                return header, origin
+            header, contents = cell[:place].strip(), self._by_source(cell[place + 1 :].strip())
+            if header and contents:
+                return header, contents
         header, sign, source = map(str.strip, cell.partition("="))
         if not header or (sign and not source):
             raise Refused("has an empty name. Write it as in id,target=prediction.")
-        known = [ID, PREDICTION, ROW]
+        known = [ID, PREDICTION, ROW] + ([] if sign else [self.facts["target"]])
         if self.has_probabilities:
             known += [OF_POSITIVE, *(PROBABILITY + label for label in self._labels)]
         name = source or header
@@ -68,11 +68,11 @@ class Choices:
             refusal.message += f" To give a column that name, write {header}={PREDICTION}."
         raise refusal
 
-    def _by_header(self, header: str) -> Origin | None:
+    def _by_header(self, header: str) -> Contents | None:
         """What a header means alone. Sample submissions name the target, or else each class."""
         target = self.facts["target"]
         if fold(header) == fold(target):
-            return Origin(PREDICTION)
+            return Contents(PREDICTION)
         label = next((x for x in self._labels if header in (x, f"{target}_{x}")), None)
         if label is None:
             return self._by_source(header)
@@ -84,28 +84,29 @@ class Choices:
             )
         return self._probability(label)
 
-    def _by_source(self, source: str) -> Origin | None:
+    def _by_source(self, source: str) -> Contents | None:
         if source == PREDICTION:
-            return Origin(source)
+            return Contents(source)
         if source == OF_POSITIVE:
             return self._probability(None)
         if source.startswith(PROBABILITY) and source.removeprefix(PROBABILITY) in self._labels:
             return self._probability(source.removeprefix(PROBABILITY))
         alike = [name for name in self.in_data if fold(name) == fold(source)]
         if alike:
-            return Origin(source if source in alike else alike[0], copied=True)
-        return Origin(source) if source in (ID, ROW) else None
+            return Contents(source if source in alike else alike[0], copied=True)
+        return Contents(source) if source in (ID, ROW) else None
 
-    def _probability(self, label: str | None) -> Origin:
+    def _probability(self, label: str | None) -> Contents:
         """The probability of a class or, for None, of the positive one."""
         if not self.has_probabilities:
             raise Refused(f"the model gives no probabilities. Write NAME={PREDICTION}.")
-        positive = self.facts.get("positive")
-        if label is None and (positive is None or self.facts.get("positive_is_a_guess")):
+        is_guessed = label is None and self.facts.get("positive_is_a_guess")
+        meant = self.facts.get("positive") if label is None else label
+        if is_guessed or meant not in self._labels:
             named = [PROBABILITY + label for label in self._labels]
             raise Refused(
                 f'"{OF_POSITIVE}" is that of the positive class, and the study has '
-                f"{'none' if positive is None else 'only guessed which that is'}. Name the class: "
+                f"{'only guessed which that is' if is_guessed else 'none'}. Name the class: "
                 f"{', '.join(named[:10])}{', …' * (len(named) > 10)}."
             )
-        return Origin(f"{PROBABILITY}{positive if label is None else label}")
+        return Contents(f"{PROBABILITY}{meant}")

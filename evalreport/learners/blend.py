@@ -36,10 +36,10 @@ class Blend(Learner):
 
     def bound(self, name: str, splitter: Splitter, problems: Problems) -> Learner:
         dataset, members = splitter.dataset, self.members.values()
-        has_classes = bool(dataset.task.classes)
+        by_probabilities = "probabilities" in dataset.task.predictions
         lacking = [key for key, member in self.members.items() if not member.traits.probabilities]
         # After any other problem, a member may not have been built, so its traits are unknown.
-        if has_classes and lacking and not problems:
+        if by_probabilities and lacking and not problems:
             advice = "Give it columns of probabilities"
             if self.members[lacking[0]].features:
                 advice = "Wrap its estimator in CalibratedClassifierCV"
@@ -55,7 +55,7 @@ class Blend(Learner):
             self,
             features=features,
             unread=[feature for feature in features if feature not in read],
-            traits=Traits(probabilities=has_classes, scores=False),
+            traits=Traits(probabilities=by_probabilities, scores=False),
         )
 
     def mean(self, predictions: Mapping[str, Prediction], task: Task) -> Prediction:
@@ -63,7 +63,7 @@ class Blend(Learner):
         parts, weights = [predictions[name] for name in self.weights], [*self.weights.values()]
         if not len(parts[0].values):
             return Prediction(parts[0].values)
-        if not task.classes:
+        if "probabilities" not in task.predictions:
             return Prediction(np.average([part.values for part in parts], 0, weights))
         tables = []
         for name, part in zip(self.weights, parts, strict=True):

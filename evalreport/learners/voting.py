@@ -39,13 +39,12 @@ def voting(
     task, sample = training.dataset.task, as_spelt(verified_sample(training, features))
     named = [(name, voter.pipeline) for name, voter in voters.items()]
     weights = [voter.weight for voter in voters.values()]
-    if task.classes:
-        vote = VotingClassifier(named, voting="soft", weights=weights)
+    if "probabilities" in task.predictions:
+        method, vote = "predict_proba", VotingClassifier(named, voting="soft", weights=weights)
         vote.le_ = LabelEncoder()
         vote.le_.classes_ = vote.classes_ = np.sort(named[0][1].classes_)
     else:
-        vote = VotingRegressor(named, weights=weights)
-    method = "predict_proba" if task.classes else "predict"
+        method, vote = "predict", VotingRegressor(named, weights=weights)
     with warnings.catch_warnings(action="ignore"):
         vote.estimators_ = [_aligned(voter, method, sample) for voter in voters.values()]
     if threshold is not None:

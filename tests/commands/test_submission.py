@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evalreport.commands.submission import Choices, Origin
+from evalreport.commands.submission import Choices, Contents
 from evalreport.core.errors import Refused
 
 STUDY = """
@@ -80,7 +80,7 @@ def test_predict_writes_the_columns_that_are_asked_for(project):
 )
 def test_a_header_says_what_fills_each_column(facts, columns, sources):
     in_data = ["Id", "age"]
-    expected = {header: Origin(name, name in in_data) for header, name in sources.items()}
+    expected = {header: Contents(name, name in in_data) for header, name in sources.items()}
     assert Choices(facts, True, in_data).chosen(columns) == expected
 
 

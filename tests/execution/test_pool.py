@@ -67,6 +67,8 @@ search = { grid.max_depth = [1, 2, 3, 4], method = "halving", min_rows = 15, fol
 [models.guided]
 estimator = "RidgeClassifier"
 search = { random.alpha = { low = 0.1, high = 9 }, method = "tpe", candidates = 12, folds = 2 }
+[models.blended]
+blend = { own = 1, boosting = 2 }
 [models.broken]
 estimator = "KNeighborsClassifier"
 params.n_neighbors = 999

@@ -173,7 +173,7 @@ def test_only_its_own_threshold_counts(project, table):
         expected.append(f1_score(test.y == "yes", flagged))
     blend = project.dataset(text).models["both"]
     assert blend.metrics["f1"].splits == pytest.approx(expected)
-    assert 'It averages probabilities, so no threshold of "bayes" and "near" counts.' in blend.notes
+    assert blend.notes[0].endswith("so it ignores the threshold of “bayes” and “near”.")
     saved = fitted(project, "both")
     flagged = soft().fit(table[XS], table.y).predict_proba(table[XS])[:, 1] >= 0.3
     assert (saved.predict(table) == "yes").tolist() == flagged.tolist()
