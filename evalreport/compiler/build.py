@@ -12,7 +12,7 @@ from evalreport.compiler.evaluation import Evaluation, files_read
 from evalreport.compiler.load import Folder, Paths, load
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.render import Renderer
-from evalreport.compiler.report import Evaluated, Report
+from evalreport.compiler.report import Evaluations, Report
 from evalreport.core.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES, Cache
 from evalreport.execution.pool import Pool
 from evalreport.results import Results
@@ -92,7 +92,7 @@ def evaluate(
     measured = {dataset.name: dataset.run(pool, cache, progress) for dataset in datasets}
     gates = [gate for dataset in datasets for gate in dataset.gates]
     results = assemble(study, measured, gates, location, datasets[0].secrets())
-    report = Report(results, Evaluated(datasets, pool.jobs, cache.folder))
+    report = Report(results, Evaluations(datasets, pool.jobs, cache.folder))
     return with_charts(report, datasets, cache, progress)
 
 

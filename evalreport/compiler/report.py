@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Evaluated:
+class Evaluations:
     """A study's datasets as this process evaluated them, with the options that it was given."""
 
     datasets: Sequence[Evaluation]
@@ -37,7 +37,7 @@ class Evaluated:
 class Report:
     """An evaluated study. It prints as its decision and leaderboard, and `results` has the rest."""
 
-    def __init__(self, results: Results, evaluated: Evaluated | None = None) -> None:
+    def __init__(self, results: Results, evaluated: Evaluations | None = None) -> None:
         self.results, self._evaluated = results, evaluated
 
     @classmethod
@@ -146,7 +146,7 @@ class Report:
         """Writes the site or, for a path that ends in `.html`, the one file. Returns the page."""
         from evalreport.compiler.saving import save
 
-        evaluated, results = self._evaluated or Evaluated((), None, None), self.results
+        evaluated, results = self._evaluated or Evaluations((), None, None), self.results
         if evaluated.datasets and evaluated.datasets[0].study.has_file:
             location = locate(evaluated.datasets[0].study.path, Path(path)).fingerprint
             made = results.provenance.model_copy(update={"location": location})
@@ -156,7 +156,7 @@ class Report:
             reads = files_read(evaluated.datasets)
             return save(results, Path(path), reads, pool, Cache(evaluated.cache), progress)
 
-    def _rows(self, lack: str) -> Evaluated:
+    def _rows(self, lack: str) -> Evaluations:
         if self._evaluated is None:
             message = (
                 f"A report that was loaded from a file {lack}, since a site holds no rows. Use "

@@ -11,7 +11,7 @@ from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset, Metadata
 from evalreport.data.fields import DateField, Field
 from evalreport.data.io.memory import read_memory
-from evalreport.data.io.sources import read_file
+from evalreport.data.io.sources import Unlabelled, all_missing, labelled, read_labelled
 from evalreport.data.io.table import RawTable, find_column
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.parsing.dates import DateFormat
@@ -36,10 +36,11 @@ def read_external(
         read = read.model_copy(
             update={"missing": spec.read.missing_by_column | external.read.missing}
         )
-    if external.path is None:
-        table = read_memory(external.table or "", code)
+    path, header = code.folder / (external.path or name), dataset.metadata.schema.header
+    if external.table is None:
+        table = read_labelled(path, roles.target, read, header)
     else:
-        table = read_file(code.folder / external.path, roles.target, read)
+        table = labelled(read_memory(external.table, code), name, roles.target, header)
     table = _under_names(table, roles, dataset.features)
     check_read(table, external.read)
     day_first = external.read.day_first
@@ -51,7 +52,7 @@ def read_external(
     target = titled(target, spec.classes)
     kept = np.flatnonzero(~target.missing)
     if not len(kept):
-        raise Refused(f'column "{roles.target}" is empty.')
+        raise Unlabelled(all_missing(path, roles.target))
     cells, has = Cells(table.take(kept), read), set(table.names).issuperset
     group, weight, key = (
         role if role and has([role]) else None for role in (roles.group, roles.weight, roles.id)

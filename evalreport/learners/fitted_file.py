@@ -20,7 +20,7 @@ from evalreport.data.columns import Columns
 from evalreport.data.copies import MANY_COPIES
 from evalreport.data.dataset import Dataset
 from evalreport.data.io.table import find_column
-from evalreport.learners.frames import as_frame
+from evalreport.learners.frames import as_frame, as_given, in_own_form
 from evalreport.learners.learner import UNKNOWN_TRAINING_ROWS, Learner, Predictor, Traits
 from evalreport.learners.libraries import library_of
 from evalreport.learners.model_files import load_model
@@ -83,7 +83,7 @@ class FittedFile(Learner):
                 f"{type(model).__module__}.{type(model).__qualname__}",
                 *sorted(collector.names),
             ),
-            names=library_of(model).feature_names(model),
+            names=[*facts.get("own", ())] or library_of(model).feature_names(model),
             width=getattr(model, "n_features_in_", None),
             classes=None if classes is None else np.asarray(classes).tolist(),
             facts=facts,
@@ -113,6 +113,12 @@ class FittedFile(Learner):
                     f"{len(features):,} features. List its columns, in its order, in this model's "
                     "features."
                 )
+            for feature, form in zip(features, self.facts.get("own", {}).values(), strict=False):
+                if form["verbatim"] and splitter.dataset.columns[feature].own is None:
+                    raise Refused(
+                        f'the model takes "{feature}" as the text that a frame had. Give this study '
+                        "its table as a frame too, in Python."
+                    )
             coding = splitter.dataset.task.outside_coding(self.classes, self.spec.classes)
             retested = self._retested(splitter, features)
         return replace(self, features=features, coding=coding, retested=retested)
@@ -190,6 +196,11 @@ class FittedFile(Learner):
         return PurePath(self.spec.path).name
 
     def _as_learnt(self, columns: Columns) -> Any:
+        if forms := self.facts.get("own"):
+            pairs = zip(columns.items(), forms.values(), strict=True)
+            return as_given(
+                {name: in_own_form(column, form, None) for (name, column), form in pairs}
+            )
         frame = as_frame(columns)
         if self.names is None:
             return frame

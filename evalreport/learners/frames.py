@@ -1,7 +1,8 @@
 """Typed columns as a DataFrame, for models that do their own encoding."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -10,8 +11,9 @@ import pandas as pd
 import pyarrow as pa
 
 from evalreport.data.columns import Column, Columns
+from evalreport.data.fields import CategoryField, DateField, NumberField
 from evalreport.data.own_cells import OwnCells, own_frame
-from evalreport.data.schema import is_free_text
+from evalreport.data.schema import Schema, is_free_text
 from evalreport.learners.plain_steps import applying, by_column, calling, chained, getting
 from evalreport.metrics.prediction import Array
 from evalreport.tasks.labels import as_text
@@ -107,6 +109,44 @@ def as_given(columns: Columns) -> Any:
     """The columns as a saved pipeline is given them: as the caller's own frame, if it had one."""
     has_own = any(column.own for column in columns.values())
     return as_frame(columns, as_polars=True) if has_own else as_spelt(columns)
+
+
+def own_forms(columns: Columns, schema: Schema) -> dict[str, dict[str, Any]]:
+    """How the caller's frame holds each column, in values that load without evalreport.
+
+    `labels` has the cell for each category. A column is `verbatim` if it holds numbers or dates as
+    text, whose notation only a file's own cells have.
+    """
+    forms = {}
+    for name, column in columns.items():
+        if column.own is not None:
+            field, empty = schema.fields[name], column.own.whole.iloc[:0]
+            forms[name] = {
+                "empty": empty.reset_index(drop=True).copy(),
+                "polars": column.own.polars,
+                "labels": column.own_labels if isinstance(field, CategoryField) else {},
+                "verbatim": isinstance(field, NumberField | DateField) and _has_notation(column),
+            }
+    return forms
+
+
+def _has_notation(column: Column) -> bool:
+    """Whether the caller's cells are text that differs from how we spell their values."""
+    if column.own is None or column.own.whole.dtype.kind != "O":
+        return False
+    texts = column.own.series.astype(object)
+    return any(
+        isinstance(a, str) and a != as_text(b)
+        for a, b in zip(texts, column.spelt.tolist(), strict=True)
+    )
+
+
+def in_own_form(column: Column, form: Mapping[str, Any], written: pd.Series | None) -> Column:
+    """A column of other rows, with the cells that one of `own_forms` would have for it."""
+    template = OwnCells(form["empty"], form["polars"])
+    if column.own and column.own.whole.dtype == template.whole.dtype:
+        return replace(column, own=template.holding(column.own.series))
+    return replace(column, own=template.like(column.spelt, form["labels"], written))
 
 
 def selecting(own: Sequence[OwnCells], *, as_pandas: bool, names: Sequence[str] = ()) -> Any:

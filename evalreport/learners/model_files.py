@@ -28,12 +28,15 @@ def check_model_file(path: Path, reads: Collection[Path]) -> None:
 def write_model_file(
     path: Path, model: Any, code: Code, reads: Collection[Path], warn: Callable[[str], None]
 ) -> None:
+    import cloudpickle
     import joblib
 
+    # joblib would save only the names of a notebook's classes. It loads cloudpickle's files too.
+    pickling = cloudpickle if any(held.has_own_code for held in code.objects.values()) else joblib
     file = io.BytesIO()
     try:
         with code.on_path(), blaming(f"{path} cannot be written:"):
-            (_skops() if _is_skops(path.name) else joblib).dump(model, file)
+            (_skops() if _is_skops(path.name) else pickling).dump(model, file)
     except Refused as refusal:
         raise OutputError(refusal.message) from None
     content = file.getvalue()

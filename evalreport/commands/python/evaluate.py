@@ -10,7 +10,7 @@ from evalreport.compiler import build, measure, setup  # noqa: F401
 from evalreport.compiler.cache import trim
 from evalreport.compiler.displays import for_caller
 from evalreport.compiler.load import Folder, load
-from evalreport.compiler.report import Evaluated, Report
+from evalreport.compiler.report import Evaluations, Report
 from evalreport.compiler.undisturbed import undisturbed
 from evalreport.core.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES, Cache
 from evalreport.core.errors import InputError, Problem, Refused
@@ -47,7 +47,7 @@ def evaluate(
         progress.warnings += [*failures(results), *voids(results), *project_cache.warnings()]
         for line in trim(project_cache, DEFAULT_MEGABYTES):
             progress.remark(line)
-    return Report(results, Evaluated(datasets, jobs, project_cache.folder, quiet))
+    return Report(results, Evaluations(datasets, jobs, project_cache.folder, quiet))
 
 
 def _given(study: object, name: str | None) -> Path | Composed:

@@ -3,6 +3,7 @@
 import builtins
 import functools
 import gc
+import io
 import os
 import random
 import subprocess
@@ -21,6 +22,7 @@ from nbclient import NotebookClient
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -120,6 +122,34 @@ def test_an_imported_module_counts_as_it_is_in_memory(numbers, tmp_path, monkeyp
     expected = expected_scores(report, model, numbers.drop(columns="churn"), numbers["churn"])
     assert split_scores(report, "m") == pytest.approx(expected)
     assert sys.modules["team_steps"] is team_steps
+
+
+@pytest.mark.system
+def test_a_blend_of_own_code_ships_to_predict_and_to_another_study(project, customers):
+    table = customers.assign(since=pd.Timestamp("2024") + pd.to_timedelta(customers["tenure"], "D"))
+    known, new = table[:110], table[110:]
+
+    def prepared(rows):
+        return np.c_[
+            rows["since"].dt.month, rows["zone"].cat.codes, ~rows["paper"], rows["code"] == "2"
+        ]
+
+    models = {"own": through(prepared), "named": "GaussianNB", "both": {"blend": ["own", "named"]}}
+    report = compare(models, known, "churn", **QUICK)
+    own, named = (report.fit(name).predict_proba(new)[:, 1] for name in ("own", "named"))
+    saved = report.fit("both", output=project.folder / "both.joblib")
+    assert saved.predict_proba(new)[:, 1] == pytest.approx((own + named) / 2)
+
+    project.write("new.csv", new)
+    done = project.run("predict", "both.joblib", "new.csv")
+    assert done.returncode == 0, done.stderr
+    predicted = pd.read_csv(io.StringIO(done.stdout))["probability_yes"]
+    assert predicted.tolist() == pytest.approx((own + named) / 2)
+
+    report.fit("own", output=project.folder / "own.joblib")
+    study = '[datasets.d]\npath = "new.csv"\ntarget = "churn"\n[models.own]\nfitted = "own.joblib"'
+    score = project.dataset(study).models["own"].metrics["roc_auc"].value
+    assert score == pytest.approx(roc_auc_score(new["churn"], own))
 
 
 @functools.cache
