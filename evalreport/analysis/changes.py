@@ -10,6 +10,7 @@ from evalreport.inference.multiplicity import adjust
 from evalreport.inference.pairing import paired_test
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
+from evalreport.results.builds import StoredBuild
 from evalreport.results.changes import DatasetChanges, ScoreChange, StudyChanges
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import Finding, void_text
@@ -65,6 +66,35 @@ def study_changes(
             if versions.get(name, version) != version
         },
     )
+
+
+def primary_changes(old: StoredBuild, new: StoredBuild) -> dict[str, Sequence[ScoreChange]]:
+    """By dataset, the changed primary scores of two builds of a history, judged as in `diff`."""
+    datasets = [
+        DatasetChanges(name, "kept", dataset.confidence, scores=[*_stored_scores(old, new, name)])
+        for name, dataset in new.datasets.items()
+        if name in old.datasets
+    ]
+    return {dataset.name: dataset.scores for dataset in _with_verdicts(datasets, primary=True)}
+
+
+def _stored_scores(old: StoredBuild, new: StoredBuild, name: str) -> Iterator[ScoreChange]:
+    before, after = old.datasets[name], new.datasets[name]
+    if {"data", "splits"} & {*after.differences(before)}:
+        return
+    for model in (model for model in after.models if model in before.models):
+        was, now = old.score(name, model), new.score(name, model)
+        if _same(was.value, now.value):
+            continue
+        places, metric = decimals(now.value, now.low, now.high), after.primary_metric
+        change = ScoreChange(model, metric, after.metric, True, was.value, now.value, places)
+        sides = (before.models[model], was), (after.models[model], now)
+        if any(stored.void for stored, _ in sides):
+            yield replace(change, void=True, reason="One of the two scores is void.")
+        elif any(stored.pairing and not score.pairing for stored, score in sides):
+            yield replace(change, reason="The history lacks a line that this test needs.")
+        else:
+            yield _tested(change, was, now, before.metric)
 
 
 def _gates(old: Sequence[Gate], new: Sequence[Gate]) -> list[tuple[Gate | None, Gate | None]]:

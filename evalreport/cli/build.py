@@ -19,6 +19,23 @@ _Strict = Annotated[
     ),
 ]
 _Prune = Annotated[bool, typer.Option("--prune", help="Remove the site's other studies.")]
+_History = Annotated[
+    Path | None,
+    typer.Option(
+        "--history",
+        metavar="DIR",
+        help="Add changed scores to DIR/STUDY.jsonl, and draw them over builds.",
+    ),
+]
+_Label = Annotated[
+    str | None,
+    typer.Option(
+        "--label", metavar="TEXT", help="This build's name in the history. Default: the git commit."
+    ),
+]
+_NoRecord = Annotated[
+    bool, typer.Option("--no-record", help="Draw the history, but add nothing to it.")
+]
 _Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Print every model and pair.")]
 
 # Hidden options that `serve` passes. The build reports its progress to the --events file, or
@@ -42,6 +59,9 @@ def build(
     prune: _Prune = False,
     scheduler: program.Scheduler = None,
     templates: program.Templates = None,
+    history: _History = None,
+    label: _Label = None,
+    no_record: _NoRecord = False,
     quiet: program.Quiet = False,
     verbose: _Verbose = False,
     served: _Served = False,
@@ -75,6 +95,9 @@ def build(
                 cache_size=cache_size,
                 prune=prune,
                 templates=templates,
+                history=history,
+                label=label,
+                record=not no_record,
                 progress=relay or progress,
                 pool=pool,
                 on_write=lambda site: changes.extend(site.warnings() if quiet else site.lines()),

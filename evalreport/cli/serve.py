@@ -16,6 +16,12 @@ from evalreport.core.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES
 _Port = Annotated[
     int, typer.Option("--port", metavar="N", min=0, max=65535, help="The port; 0 picks a free one.")
 ]
+_History = Annotated[
+    Path | None,
+    typer.Option(
+        "--history", metavar="DIR", help="Draw the scores over the builds in DIR, and add none."
+    ),
+]
 
 
 @app.command(epilog=examples("evalreport serve churn.toml --port 8080"))
@@ -28,6 +34,7 @@ def serve(
     cache_size: program.CacheSize = DEFAULT_MEGABYTES,
     no_cache: program.NoCache = False,
     templates: program.Templates = None,
+    history: _History = None,
 ) -> None:
     """Serve the site on this machine, and rebuild it on a change.
 
@@ -40,7 +47,7 @@ def serve(
     from evalreport.commands.serve.watching import Watcher
 
     flags = _flags(output=output, jobs=jobs, cache=cache, no_cache=no_cache, templates=templates)
-    flags += _flags(cache_size=cache_size)
+    flags += _flags(cache_size=cache_size, history=history, no_record=history is not None)
     say = partial(terminal.say, error=True)
     builder = Processes([*flags, "--", *map(str, paths)], say)
     # Treat SIGTERM as Ctrl-C, so that either stops the running build too.

@@ -7,7 +7,7 @@ from typing import Any, Generic, Literal, NamedTuple, ParamSpec, TypeVar
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 # The modules that a topic may have. Each is imported only by the stage that needs it.
-Role = Literal["measure", "checks", "section", "diff"]
+Role = Literal["measure", "checks", "section", "diff", "builds"]
 
 
 @dataclass(frozen=True, eq=False)

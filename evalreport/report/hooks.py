@@ -1,4 +1,4 @@
-"""The hooks by which a topic's `section` or `diff` module adds to the shared sections.
+"""The hooks by which a topic's `section`, `diff` or `builds` module adds to the shared sections.
 
 A topic's own sections need no hook. A `str` argument is a model's name, unless noted.
 """
@@ -6,9 +6,11 @@ A topic's own sections need no hook. A `str` argument is a model's name, unless 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from evalreport.core.cache import Cache
 from evalreport.core.hooks import Hook
 from evalreport.report.blocks import Blocks
 from evalreport.report.view import DatasetView, TestSetView
+from evalreport.results.builds import StoredBuild
 from evalreport.results.changes import DatasetChanges, StudyChanges
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.models import ModelResult
@@ -41,3 +43,7 @@ DIFF_FIELDS = Hook[[DatasetResult, DatasetResult], dict[str, Any]]("diff")
 # Markdown under a dataset's changed scores, and at the end of the diff.
 DIFF_SUMMARY = Hook[[DatasetChanges], str]("diff")
 DIFF_APPENDIX = Hook[[Sequence[StudyChanges]], Iterable[str]]("diff")
+
+# By dataset, fields of `DatasetResult`, from a study's builds: oldest first, the present one last.
+# A build that is not recorded has no `id`.
+OVER_BUILDS = Hook[[Sequence[StoredBuild], Cache], dict[str, dict[str, Any]]]("builds")

@@ -9,6 +9,7 @@ from evalreport.results.examples import Examples
 from evalreport.results.findings import Check, Finding, Reading
 from evalreport.results.forecast import Forecast
 from evalreport.results.graded import Items
+from evalreport.results.history import ScoreHistory
 from evalreport.results.mistakes import Histogram
 from evalreport.results.models import ModelResult
 from evalreport.results.scores import Comparison, Conclusion, MethodInfo, MetricInfo, Score, is_tied
@@ -121,6 +122,8 @@ class DatasetResult(Record):
     periods: list[Period] = []
     examples: Examples | None = None
     forecast: Forecast | None = None
+    history: ScoreHistory | None = None
+    """Only with `--history`."""
     findings: list[Finding] = []
     checks: list[Check] = []
 

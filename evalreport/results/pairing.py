@@ -61,6 +61,14 @@ class Pairing(Record):
         parts = self.by_unit, self.between_repeats, self.strata, self.split_scores
         return self.projected, *map(len, parts)
 
+    def check(self) -> None:
+        """Raises `ValueError` unless each of its vectors can be unpacked."""
+        for text in (self.by_unit, self.squares, self.between_repeats, self.strata):
+            if len(base64.b64decode(text, validate=True)) % 4:
+                raise ValueError("a pairing is cut short")
+        if self.squares and len(self.squares) != len(self.by_unit):
+            raise ValueError("a pairing is cut short")
+
 
 def from_version_1(stored: dict[str, Any], *, pooled: bool) -> dict[str, Any]:
     """The fields of a `Pairing`, from one with `replicates`, a `factor` and perhaps a `sketch`."""

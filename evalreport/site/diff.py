@@ -15,6 +15,7 @@ from evalreport.results.wording import count, joined, shorten
 
 # GitHub takes 65,536 characters in a comment.
 MOST_CHARACTERS = 60_000
+_OURS = "evalreport"
 _MOST_LISTED = 20
 _LONGEST_LINE = 400
 _STANDING: dict[Verdict, str] = {
@@ -26,7 +27,7 @@ _STANDING: dict[Verdict, str] = {
 
 
 def render_diff(studies: Sequence[StudyChanges]) -> str:
-    blocks, length = ["## Evaluation changes", _headline(studies)], 0
+    blocks, length = ["## Evaluation changes", _headline(studies), _upgrade(studies)], 0
     # Failed gates and worse scores come first, so that truncation cannot hide them.
     changed = sorted(filter(None, studies), key=lambda study: not _is_bad(study))
     same = [study.name for study in studies if changed and not study]
@@ -70,6 +71,16 @@ def _headline(studies: Sequence[StudyChanges]) -> str:
     return " ".join(sentences)
 
 
+def _upgrade(studies: Sequence[StudyChanges]) -> str:
+    """Says so if evalreport's version differs. It stands at the top, where nothing is cut."""
+    pairs = sorted({study.versions[_OURS] for study in studies if _OURS in study.versions})
+    if not pairs:
+        return ""
+    versions = ", ".join(f"{was} → {now}" for was, now in pairs)
+    doubt = " A change may come from that, and not from the study." if any(studies) else ""
+    return _text(f"The version of evalreport differs between the builds: {versions}.{doubt}")
+
+
 def _text(text: str) -> str:
     return gfm.escape(shorten(text, _LONGEST_LINE))
 
@@ -89,7 +100,8 @@ def _study(study: StudyChanges) -> Iterator[str]:
     for dataset in study.datasets:
         yield f"#### {_heading(dataset.name, dataset.presence)}"
         yield from _dataset(dataset)
-    versions = [f"{name} {was} → {now}" for name, (was, now) in study.versions.items()]
+    others = {name: pair for name, pair in study.versions.items() if name != _OURS}
+    versions = [f"{name} {was} → {now}" for name, (was, now) in others.items()]
     if versions:
         yield _text(f"Versions changed: {', '.join(versions)}.")
 

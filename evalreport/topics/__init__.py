@@ -1,11 +1,12 @@
 """Topics: the kinds of evidence beyond scores and verdicts, each in a folder of its own.
 
-A topic has a `measure` and a `section`, and may have the other two modules:
+A topic has a `measure` and a `section`, and may have the other modules:
 
 - `measure` turns test sets into its record of `results/`, by the hooks of `analysis/hooks.py`.
 - `checks` has its findings.
 - `section` turns its record into sections and sentences, by the hooks of `report/hooks.py`.
 - `diff` says how its record changed between two builds.
+- `builds` stands in for `measure`, if the record is made from stored builds and needs no rows.
 
 All but `checks` end with `PARTS`, the list of their sections and of the hooks that they answer.
 """
@@ -31,16 +32,22 @@ TOPICS = (
     "explain",
     "learning",
     "search",
+    "history",
 )
-_REQUIRED = ("measure", "section")
 _Part = TypeVar("_Part")
 
 
 @cache
 def modules(role: Role) -> list[ModuleType]:
     """Imports the module named `role`, such as "measure", of every topic that has one."""
-    names = (f"{__name__}.{topic}.{role}" for topic in TOPICS)
-    return [import_module(name) for name in names if role in _REQUIRED or find_spec(name)]
+    return [import_module(f"{__name__}.{topic}.{role}") for topic in TOPICS if _has(topic, role)]
+
+
+def _has(topic: str, role: Role) -> bool:
+    """Whether a topic has this module or must have it, so that a misnamed one raises."""
+    if role == "measure":
+        return not _has(topic, "builds")
+    return role == "section" or find_spec(f"{__name__}.{topic}.{role}") is not None
 
 
 def parts(role: Role, kind: type[_Part]) -> list[_Part]:

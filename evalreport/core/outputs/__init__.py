@@ -1,11 +1,13 @@
 """Writes the output files of every command.
 
 Writing is locked and atomic, and never overwrites a file that a user changed or that the command
-reads. Files that evalreport wrote are recognised by a stamp, or by a manifest.
+reads. Files that evalreport wrote are recognised by a stamp, or by a manifest. Appending loses
+nothing, so it needs neither.
 """
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+import shutil
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
@@ -115,6 +117,36 @@ class Outputs:
         if manifest:
             self._save(manifest, {name: old[name] for name in old.keys() & staying} | written)
         return deleted
+
+    def check_append(self, paths: Collection[str]) -> None:
+        """Raises `OutputError` unless `append` can add to these files, whoever wrote them."""
+        self.check(paths, unchanged=paths)
+        for place in (self.root, *(self.root / path for path in paths)):
+            if place.exists() and not os.access(place, os.W_OK):
+                raise _refusal(f"{place} is not writable.", "Allow it, or write elsewhere.")
+            if place.exists() and not (place.is_dir() or place.is_file()):
+                raise _refusal(f"{place} is a pipe or a device.", "Write elsewhere.")
+
+    def append(self, lines: Mapping[str, Callable[[bytes], bytes]]) -> list[str]:
+        """Adds to each file the line, if any, that its function makes from the file's content.
+
+        A file keeps every byte that it had, and its line ending. Returns the paths that grew.
+        """
+        self.check_append(lines)
+        self._change.begin()
+        grown = []
+        for path, make_line in lines.items():
+            file = self.root / path
+            content = file.read_bytes() if file.exists() else b""
+            line, end = make_line(content), b"\r\n" if b"\r\n" in content else b"\n"
+            if line:
+                gap = end if content and not content.endswith(b"\n") else b""
+                whole = self._change.draft([content, gap, line, end])
+                with suppress(OSError):
+                    shutil.copymode(file, whole)
+                self._change.put(whole, file)
+                grown.append(path)
+        return grown
 
     def _save(self, manifest: Manifest, entries: Entries) -> None:
         is_new, manifest.entries = entries != manifest.entries, entries

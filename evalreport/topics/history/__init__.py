@@ -1,0 +1,1 @@
+"""The scores over earlier builds, which `--history` records."""
