@@ -55,18 +55,19 @@ class HistoryFile:
     """One study's history. It is read before the fits, and added to once the site is written."""
 
     options: HistoryOptions
-    datasets: Sequence[Evaluation]
+    study_file: Path
     site: Path | None = None
     _builds: list[StoredBuild] = field(default_factory=list)
+    _reads: Collection[Path] = ()
     _new: StoredBuild | None = None
 
     @property
     def path(self) -> Path:
-        return self.options.folder / f"{self.datasets[0].study.name}.jsonl"
+        return self.options.folder / f"{self.study_file.stem}.jsonl"
 
-    def open(self, reads: Collection[Path]) -> None:
+    def open(self, reads: Collection[Path], *, will_fit: bool = False) -> None:
         """Reads the file. Raises if it is damaged, or if a line could not be added to it."""
-        folder = self.options.folder
+        folder, self._reads = self.options.folder, reads
         if self.options.record:
             # A pattern such as *.jsonl would match the history from the next build on.
             for file in reads:
@@ -75,7 +76,7 @@ class HistoryFile:
                     raise InputError([Problem(str(file), "", message)])
             with outputs_in(folder, reads) as outputs:
                 outputs.check_append([self.path.name, _ATTRIBUTES])
-            if any(dataset.result is None for dataset in self.datasets):
+            if will_fit:
                 # Fits take long enough for someone to make another commit.
                 self._label  # noqa: B018
         try:
@@ -132,9 +133,7 @@ class HistoryFile:
     @cached_property
     def _label(self) -> str | None:
         writes = [self.options.folder, *filter(None, [self.site])]
-        return self.options.label or commit_label(
-            self.datasets[0].study.folder, files_read(self.datasets), writes
-        )
+        return self.options.label or commit_label(self.study_file.parent, self._reads, writes)
 
     def _line(self, build: StoredBuild, content: bytes) -> bytes:
         """The line to add to the file as it is now: another build may have written meanwhile."""
@@ -157,12 +156,13 @@ def open_histories(
     options: HistoryOptions, studies: Sequence[Sequence[Evaluation]], site: Path
 ) -> list[HistoryFile]:
     """Each study's history. Raises `InputError` with the problems of all the files."""
-    histories = [HistoryFile(options, datasets, site) for datasets in studies]
-    reads = files_read(dataset for datasets in studies for dataset in datasets)
+    histories = [HistoryFile(options, datasets[0].study.path, site) for datasets in studies]
+    evaluations = [dataset for datasets in studies for dataset in datasets]
+    reads, will_fit = files_read(evaluations), any(e.result is None for e in evaluations)
     problems: list[Problem] = []
     for history in histories:
         try:
-            history.open(reads)
+            history.open(reads, will_fit=will_fit)
         except InputError as error:
             problems += error.problems
     if problems:

@@ -22,6 +22,7 @@ from evalreport.core.hooks import Arguments, Hook, Implementation, Returned, Rol
 
 # In the order in which they appear on pages and in the methods paragraph.
 TOPICS = (
+    "history",
     "graded",
     "forecast",
     "shift",
@@ -32,7 +33,6 @@ TOPICS = (
     "explain",
     "learning",
     "search",
-    "history",
 )
 _Part = TypeVar("_Part")
 

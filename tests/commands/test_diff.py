@@ -1,5 +1,6 @@
 import json
 import re
+from importlib.metadata import version
 
 import pytest
 from markdown_it import MarkdownIt
@@ -91,6 +92,20 @@ def test_what_came_and_went_is_named_and_a_loosened_gate_shows(site):
         "Unchanged: same.",
     ):
         assert expected in text
+
+
+@pytest.mark.parametrize("depth", ["3", "1"])
+def test_another_version_of_evalreport_is_named_once_whatever_else_changed(site, depth):
+    old, new = site("old", s=STUDY), site("new", s=STUDY.replace("depth = 3", f"depth = {depth}"))
+    assert "evalreport" not in diff(old, new)
+    stored = json.loads((old / "s/results.json").read_text())
+    now, stored["provenance"]["versions"]["evalreport"] = version("evalreport"), "0.0.9"
+    (old / "s/results.json").write_text(json.dumps(stored))
+
+    for text in (diff(old, new), diff(old / "s", new), diff(old / "s", new / "s/results.json")):
+        assert f"evalreport differs between the builds: 0.0.9 → {now}." in text.split("###")[0]
+        assert text.count("0.0.9") == 1
+        assert ("A change may come from that" in text) == (depth == "1")
 
 
 def test_with_other_splits_it_says_so_and_claims_nothing(site):

@@ -3,6 +3,8 @@
 import os
 import re
 import shlex
+import shutil
+import subprocess
 
 import pytest
 import typer.main
@@ -38,6 +40,37 @@ def test_the_build_is_a_real_command_and_its_site_is_what_is_uploaded():
     assert all((ROOT / path).is_dir() for path in parsed["paths"])
 
 
+@pytest.mark.system
+@pytest.mark.skipif(os.name == "nt" or not shutil.which("git"), reason="needs bash and git")
+def test_the_history_outlives_each_run_and_a_rerun_of_an_old_one_loses_nothing(tmp_path):
+    restore, record = (step["run"] for step in steps("copied") if "git " in step.get("run", ""))
+    env = os.environ | {"GITHUB_SHA": "abc", "GIT_CONFIG_GLOBAL": os.devnull}
+
+    def shell(script, folder, **more):
+        subprocess.run(["bash", "-ec", script], cwd=folder, env=env | more, check=True)
+
+    def checkout(name):
+        shell(f"git clone -q origin {name}", tmp_path)
+        return tmp_path / name
+
+    def run(name, line):
+        """What the build finds, once the line that it adds is recorded."""
+        shell(restore, built := checkout(name))
+        file = built / "_history/my study.jsonl"
+        found = file.read_text() if file.exists() else ""
+        (tmp_path / name / "history").mkdir()
+        (tmp_path / name / "history" / file.name).write_text(found + line)
+        shell(record, checkout(f"{name}-record"), RUNNER_TEMP=str(built))
+        return found
+
+    start = "git -c user.name=a -c user.email=a@example.org commit -q --allow-empty -m start"
+    shell(f"git init -q -b main origin; cd origin; {start}", tmp_path)
+
+    assert [run("first", "1\n"), run("second", "2\n"), run("same", "")] == ["", "1\n", "1\n2\n"]
+    shell(record, checkout("again"), RUNNER_TEMP=str(tmp_path / "first"))
+    assert run("last", "") == "1\n2\n"
+
+
 def test_the_tests_workflow_runs_every_check():
     jobs = WORKFLOWS["tests"]["jobs"]
     (script,) = [step["run"] for step in jobs["tests"]["steps"] if "run" in step]
@@ -54,7 +87,14 @@ def test_no_test_imports_what_windows_lacks_before_it_can_be_skipped():
 @pytest.mark.parametrize("name", WORKFLOWS)
 def test_a_job_that_runs_code_can_only_read(name):
     workflow = WORKFLOWS[name]
-    for job in workflow["jobs"].values():
+    for key, job in workflow["jobs"].items():
+        if key == "record":
+            # It may push, so it runs no program that a study or a package could supply.
+            (script,) = [step["run"] for step in job["steps"] if "run" in step]
+            programs = set(re.findall(r"(?m)(?:^|[|&;]) *(?:\w+=\S+ )?([\w./-]+)(?= |$)", script))
+            assert programs == {"git", "mkdir", "for", "do", "done", "touch", "sort"}
+            assert job["permissions"] == {"contents": "write"}
+            continue
         runs = any("run" in step for step in job["steps"])
         allowed = {"contents": "read"} if runs else {"pages": "write", "id-token": "write"}
         assert job.get("permissions", workflow["permissions"]) == allowed

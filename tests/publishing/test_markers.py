@@ -12,6 +12,7 @@ from evalreport.results import Results
 from evalreport.results.base import Record
 from evalreport.results.examples import Examples
 from tests.publishing.published import leaks, numbers_in, record_kinds
+from tests.topics.history.recorded import after_a_better_build
 
 ROWS = 160
 # No word of ours holds this, so each marker can be sought by it alone.
@@ -307,7 +308,8 @@ def planted(project, planter):
     names = "PLANTED_DEFAULT", "PLANTED_IN_FACTORY", "PLANTED_IN_FIT"
     environment = {name: planter.text() for name in names}
     with mock.patch.dict("os.environ", environment):
-        return project.results(STUDY.format(**values))
+        results = project.results(STUDY.format(**values))
+    return after_a_better_build(results, project.folder)
 
 
 def _records(value):
@@ -334,6 +336,7 @@ def test_no_marker_is_in_any_published_file(project, before, after, seed):
 
     digits = "7391254", "7,391,254", *(f"{max(planter.numbers):{form}}" for form in ("", ",.0f"))
     assert leaks(results, CORE, str(project.folder), *digits) == []
+    assert CORE not in (project.folder / "history/study.jsonl").read_text().lower()
     assert numbers_in(results.model_dump(mode="json")) & planter.numbers == set()
 
     # A record that these studies do not fill would go unchecked, so a new one must be added here.

@@ -23,11 +23,15 @@ from evalreport.report.view import PALETTE_SIZE
 from evalreport.results.base import BASELINE
 from evalreport.results.history import PastBuild
 from evalreport.results.rounding import number, with_interval
-from evalreport.results.wording import count, joined
+from evalreport.results.wording import count, joined, shorten
 from evalreport.topics.history.sentences import DECIDED, HistoryView, extent, what_changed
 
 _MODELS_A_CHART = 5
 _MOST_NAMED_BREAKS = 2
+_LONGEST_ON_AXIS = 16
+_BRANCH = "another branch begins"
+# From this many builds, dots are smaller and intervals fainter.
+_CROWD = 15
 # The gap between the models of one build, as a share of the chart's width, and of a step at most.
 _DODGE, _MOST_DODGE = 0.012, 0.11
 
@@ -53,7 +57,7 @@ def _figure(past: HistoryView, models: Sequence[str], page: int) -> Figure:
     view, builds = past.view, past.history.builds
     ends = [y for m in models for p in _points(past, m, 0) for y in (p.low, p.y, p.high)]
     aside = ""
-    if not page and _points(past, BASELINE, 0):
+    if not page and BASELINE in past.models and _points(past, BASELINE, 0):
         aside = baseline_aside(view, ends)
         models = models if aside else [*models, BASELINE]
     gap = min(_DODGE * (len(builds) - 1), _MOST_DODGE)
@@ -62,22 +66,23 @@ def _figure(past: HistoryView, models: Sequence[str], page: int) -> Figure:
     breaks = [place for place in range(len(builds)) if _break(builds, place)]
     layers: list[Layer] = [Rule(x=place - 0.5) for place in breaks]
     layers += [
-        Whiskers(points, 0.45),
+        Whiskers(points, 0.45 if len(builds) < _CROWD else 0.28),
         Polyline([v for its in by_model for v in _line(its, breaks)], width=1.4, by_series=True),
-        Dots([point for point in points if not point.hollow], 30 if len(builds) < 15 else 18),
+        Dots([point for point in points if not point.hollow], 30 if len(builds) < _CROWD else 18),
     ]
     legend = [Key(_series(past, model), _colour(past, model)) for model in models]
     if void := [point for point in points if point.hollow]:
         layers.append(Rings(void))
         legend.append(Key("Void", MUTED, "ring"))
-    x = Axis("Build", "steps", padding=24, grid=False, steps=past.labels)
+    first, last = (shorten(past.labels[end], _LONGEST_ON_AXIS) for end in (0, -1))
+    steps = [*map(str, past.numbers)]
+    x = Axis(f"Build, from {first} to {last}", "steps", padding=20, grid=False, steps=steps)
     return Figure(
         "Score by build" + (f", {page + 1}" if page else ""),
         _caption(past, breaks) + aside if not page else f"As above, over {extent(past.history)}.",
         XYChart(x, Axis(view.metric_axis, title_room=240), layers),
         _table(past, models),
         legend=legend,
-        dense=True,
         key="score-by-build" + (f"-{page + 1}" if page else ""),
         detail="Builds on the same rows share much of their error, so a change can be real though "
         "their intervals overlap. No line joins scores that cannot be compared.",
@@ -89,7 +94,7 @@ def _break(builds: Sequence[PastBuild], place: int) -> str:
     step = builds[place].step
     if step and step.changed:
         return what_changed(step.changed)
-    return "another branch begins" if step and step.against != place - 1 else ""
+    return _BRANCH if step and step.against != place - 1 else ""
 
 
 def _caption(past: HistoryView, breaks: Sequence[int]) -> str:
@@ -98,9 +103,13 @@ def _caption(past: HistoryView, breaks: Sequence[int]) -> str:
     levels = joined([*dict.fromkeys(level(build.confidence) for build in drawn)], "levels", "or")
     sentences = [f"{view.metric} over {extent(past.history)}, with {levels} intervals."]
     if len(breaks) > _MOST_NAMED_BREAKS:
-        sentences.append("Dashed lines part builds that are not compared; the table says why.")
+        steps = [step for at in breaks if (step := builds[at].step)]
+        causes = [*dict.fromkeys(what for step in steps for what in step.changed)]
+        clauses = [what_changed(causes, "or")] if causes else []
+        clauses += [] if all(step.changed for step in steps) else [_BRANCH]
+        sentences.append(f"Dashed: where {', or '.join(clauses)}.")
     elif breaks:
-        reasons = "; ".join(f"at {past.labels[at]}, {_break(builds, at)}" for at in breaks)
+        reasons = "; ".join(f"at build {past.numbers[at]}, {_break(builds, at)}" for at in breaks)
         sentences.append(f"Dashed: {reasons}.")
     if len(drawn) < len(builds):
         sentences.append("Builds with another primary metric are left blank.")
@@ -160,7 +169,8 @@ def _table(past: HistoryView, models: Sequence[str]) -> Table:
         return Cell(number(score.value, places), ", ".join(filter(None, details)))
 
     dates = [build.date or "not recorded" for build in builds]
+    names = map(past.numbered, reversed(range(len(builds))))
     return Table.of(
-        TableColumn("Build", map(Cell, past.labels[::-1], dates)),
+        TableColumn("Build", map(Cell, names, dates)),
         *(TableColumn(_series(past, m), [cell(build, m) for build in builds]) for m in models),
     )

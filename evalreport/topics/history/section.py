@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evalreport.report.blocks import Blocks, Details, Only, Paragraph
+from evalreport.report.blocks import Blocks, Details, Grid, Only, Paragraph
 from evalreport.report.figures import Cell, Fold, Footnote, NotedCell, Table, TableColumn
 from evalreport.report.formats import level
 from evalreport.report.section import DatasetSection
@@ -28,8 +28,8 @@ def of_dataset(view: DatasetView) -> Blocks:
     if len(past.history.builds) == 1:
         return
     shown = figures(past)
-    yield from shown[:1]
-    yield Only("html", [Details("The other models", shown[1:])])
+    yield Grid(shown[:1])
+    yield Only("html", [Details("The other models", [Grid(shown[1:])])])
     yield Only("markdown", [figure.table for figure in shown])
     yield _changes(past)
 
@@ -45,9 +45,10 @@ def _changes(past: HistoryView) -> Table:
     rows: list[_Row] = []
     for place, build in reversed([*enumerate(past.history.builds)]):
         if build.step:
-            against = past.labels[build.step.against]
+            against = build.step.against
+            detail = "" if against == place - 1 else f"against {past.numbered(against)}"
             its_rows = _rows(past, place, build.step)
-            builds += [Cell(past.labels[place], f"against {against}")] * len(its_rows)
+            builds += [Cell(past.numbered(place), detail)] * len(its_rows)
             rows += its_rows
     subjects, changes, verdicts = zip(*rows, strict=True)
     view = past.view
@@ -56,11 +57,11 @@ def _changes(past: HistoryView) -> Table:
     return Table.of(
         TableColumn("Build", builds),
         TableColumn("What changed", subjects, prose=True),
-        TableColumn(Cell(quantity, f"{view.level} interval"), changes),
         TableColumn("Verdict", verdicts, prose=True),
+        TableColumn(Cell(quantity, f"{view.level} interval"), changes),
         notes=[
-            "Verdicts are paired on the same test rows. They allow for the number of scores that "
-            "a build changed, but not for the number of builds."
+            "Each build is tested against the one that it followed, on the same rows. Verdicts "
+            "allow for the number of scores that it changed, but not for the number of builds."
         ],
         fold=Fold(_ROWS_IN_VIEW, count(len(rows) - _ROWS_IN_VIEW, "more change")),
         key="changes-by-build",

@@ -39,6 +39,14 @@ class HistoryView:
             labels.append(isolated(build.label) + (f" ({times})" if times > 1 else ""))
         return labels
 
+    @property
+    def numbers(self) -> range:
+        """Each build's number, which stands for it on a chart, where labels would collide."""
+        return range(self.history.total - len(self.history.builds) + 1, self.history.total + 1)
+
+    def numbered(self, place: int) -> str:
+        return f"{self.numbers[place]}:\u00a0{self.labels[place]}"
+
     @cached_property
     def models(self) -> list[str]:
         """The present models, best first, and then those that were removed."""
@@ -55,9 +63,9 @@ class HistoryView:
         return own_places(score.value, score.low, score.high, self.view.internal.places())
 
 
-def what_changed(changed: Sequence[str]) -> str:
+def what_changed(changed: Sequence[str], joiner: str = "and") -> str:
     """A clause such as "the data and the splits changed"."""
-    return f"{joined([_CHANGED.get(what, what) for what in changed], 'things')} changed"
+    return f"{joined([_CHANGED.get(what, what) for what in changed], 'things', joiner)} changed"
 
 
 def change_text(move: ScoreMove) -> tuple[str, str]:
