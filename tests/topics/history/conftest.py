@@ -19,9 +19,10 @@ params.var_smoothing = {smoothing}
 title = "Tree"
 estimator = "DecisionTreeClassifier"
 params = {{ max_depth = {depth}, min_samples_leaf = {leaf} }}
+{steps}
 """
 _USUAL = {"seed": 0, "more": "", "metrics": '["accuracy", "recall"]', "smoothing": 1e-9}
-_USUAL |= {"depth": 3, "leaf": 1}
+_USUAL |= {"depth": 3, "leaf": 1, "steps": ""}
 
 
 @pytest.fixture(scope="session")

@@ -17,8 +17,8 @@ from tests.topics.history.recorded import after_a_better_build, recorded, scaled
 
 pytestmark = pytest.mark.xdist_group("history")
 SECOND = '[datasets.e]\nbuiltin = "wine"'
-# The constraints are too few for the features, which only a fit finds.
-FAILING = "3, monotonic_cst = [1, 1]"
+# There are not so many features, which only a fit finds.
+FAILING = 'steps = [{ estimator = "PCA", params.n_components = 9 }]'
 
 
 def after(folder, *builds):
@@ -173,11 +173,11 @@ def test_a_void_score_is_marked_and_neither_it_nor_the_next_gets_a_verdict(built
 
 def test_models_that_come_go_and_fail_are_named(built, project, study, tmp_path):
     fewer = project.results(study().partition("[models.tree]")[0])
-    dataset = after(tmp_path, fewer, built(), built(depth=FAILING), built(), fewer)
+    dataset = after(tmp_path, fewer, built(), built(steps=FAILING), built(), fewer)
 
     assert [row[2] for row in rows(dataset)] == ["removed", "no longer fails", "fails", "added"]
     assert line(dataset, "Tree (removed)") == [1, None, 3]
-    assert answer(after(tmp_path / "2", built(), built(depth=FAILING))).endswith("Tree fails.")
+    assert answer(after(tmp_path / "2", built(), built(steps=FAILING))).endswith("Tree fails.")
     assert answer(after(tmp_path / "3", fewer, built())).endswith("Tree is new.")
 
 
