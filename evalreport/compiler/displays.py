@@ -70,7 +70,7 @@ class Bar(Remarks):
         self._bar.stop()
 
 
-class Cell(Remarks):
+class NotebookBar(Remarks):
     """Progress for a notebook, as a bar that needs no widgets, and leaves nothing behind."""
 
     def start(self, label: str, fits: int) -> None:
@@ -103,7 +103,7 @@ def watch(*, quiet: bool) -> Progress:
 def for_caller(*, quiet: bool) -> Progress:
     """The progress display of a call from Python. A log gets none, as no one waits for it."""
     if not quiet and _is_notebook():
-        return Cell()
+        return NotebookBar()
     return Bar() if not quiet and sys.stderr.isatty() else Quiet()
 
 

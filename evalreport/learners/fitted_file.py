@@ -116,8 +116,8 @@ class FittedFile(Learner):
             for feature, form in zip(features, self.facts.get("own", {}).values(), strict=False):
                 if form["verbatim"] and splitter.dataset.columns[feature].own is None:
                     raise Refused(
-                        f'the model takes "{feature}" as the text that a frame had. Give this study '
-                        "its table as a frame too, in Python."
+                        f'the model takes "{feature}" as the text that a frame had. Give this '
+                        "study its table as a frame too, in Python."
                     )
             coding = splitter.dataset.task.outside_coding(self.classes, self.spec.classes)
             retested = self._retested(splitter, features)
