@@ -151,7 +151,8 @@ function equip(figure) {
   const title = charts[0].ariaLabel;
   const shown = () => specs[(charts.find((chart) => getComputedStyle(chart).display !== "none") ?? charts[0]).dataset.spec];
   const series = new Map(rowsOf(shown()).filter((row) => row.series).map((row) => [row.series, row.colour]));
-  const axes = [...new Set(layersOf(shown()).flatMap(axesOf))];
+  // A study's own chart may have any structure, and stays still.
+  const axes = figure.matches(".own") ? [] : [...new Set(layersOf(shown()).flatMap(axesOf))];
   const zooms = axes.length > 0;
   const hidden = new Set();
   const stage = make("div", { className: "stage" });

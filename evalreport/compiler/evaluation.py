@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from evalreport.execution.runner import Runner
 
 # Study keys left out of the cache key. Listing exclusions means that a new key is never missed.
-_STUDY_TEXT = {"title", "description", "card", "mute", "include"}
+_STUDY_TEXT = {"title", "description", "card", "mute", "include", "charts"}
 _DATASET_TEXT = {"title", "description", "source", "license", "citation"}
 _MODEL_TEXT = {"title", "card", "datasets"}
 _WithMessage = TypeVar("_WithMessage", Finding, Gate)
@@ -66,6 +66,13 @@ class Evaluation:
         self._loaded: RawTable | Refused | None = None
         self._key: str | None = None
         self._predictions: dict[str, Fits] | None = None
+        if study.spec.charts:
+            self.keeps_predictions = True
+
+    @property
+    def key(self) -> str | None:
+        """The results' cache key, once `recall` has looked for them. None if they have none."""
+        return self._key
 
     def take_table(self) -> "RawTable":
         """Returns the dataset's table, reusing and releasing the one loaded for the cache key."""

@@ -9,6 +9,7 @@ from itertools import chain
 
 import pyarrow
 
+from evalreport.compiler.chart_functions import chart_functions
 from evalreport.compiler.questions import with_questions
 from evalreport.core import limits
 from evalreport.core.errors import Refused, within
@@ -20,6 +21,7 @@ from evalreport.data.reading import make_dataset
 from evalreport.data.roles import find_roles, model_features
 from evalreport.execution.experiment import Experiment, Model
 from evalreport.execution.plan import count_fits
+from evalreport.inputs.inputs import Inputs
 from evalreport.learners.learner import Candidate, Learner, Traits
 from evalreport.learners.naive import require_history
 from evalreport.metrics.metric import Metric
@@ -74,6 +76,7 @@ class Setup:
         self._of_metrics = problems.running_code() if study.spec.metrics else problems
         with code.on_path():
             self._faulty_metrics = check_metrics(study, code, self._of_metrics)
+        chart_functions(study, study.spec.charts, Inputs(code), problems)
         for name, spec in study.spec.models.items():
             where = problems.at("models", name) if self._is_wanted(spec) else Problems("")
             candidates: Sequence[Candidate] = ()

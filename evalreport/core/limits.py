@@ -23,6 +23,10 @@ EXAMPLE_ROWS = 200
 EXAMPLE_COLUMNS = 20
 IMAGE_BYTES = 2_000_000
 IMAGE_BYTES_IN_ALL = 10_000_000
+CHARTS = 50
+# The rows that a study's own chart draws, and those of each frame that it is given.
+CHART_ROWS = 5_000
+CHART_SOURCE_ROWS = 100_000
 UNPACKED_BYTES = 4_000_000_000
 # Each of these is 4 GB, at eight bytes a number.
 ENCODED_CELLS = 500_000_000

@@ -26,6 +26,7 @@ from evalreport.report.blocks import (
 )
 from evalreport.report.charts import heatmap
 from evalreport.report.charts.kinds import Chart, HeatmapChart, IntervalChart, RankChart, Stroke
+from evalreport.report.charts.own import SpecChart
 from evalreport.report.charts.xy import Line
 from evalreport.report.text import isolated
 from evalreport.results.rounding import Rounded
@@ -247,6 +248,11 @@ class Figure(Block):
         if self.scrolls and isinstance(self.chart, HeatmapChart):
             return heatmap.layout(self.chart)
         return None
+
+    @property
+    def is_own(self) -> bool:
+        """Whether the study's author made the chart, which may then have any size and shape."""
+        return isinstance(self.chart, SpecChart)
 
     @property
     def charts(self) -> list[Chart]:

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from evalreport.core.errors import InputError, Problem
 from evalreport.results.base import Record
+from evalreport.results.charts import OwnChart
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import Finding, voids_of
 from evalreport.results.gates import Gate
@@ -59,6 +60,8 @@ class Results(Record):
     gates: list[Gate] = []
     images: dict[str, str] = {}
     """Each image as a `data:` address, by its address in the study's text."""
+    charts: dict[str, OwnChart] = {}
+    """The study's own charts, by name."""
 
     def failed_gates(self) -> list[Gate]:
         return [gate for gate in self.gates if not gate.passed]

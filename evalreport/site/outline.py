@@ -10,6 +10,7 @@ from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.site.sections import (
     authored,
+    charts,
     cohorts,
     comparisons,
     conclusion,
@@ -78,6 +79,7 @@ DATASET: list[DatasetSection] = _with_topics(
             question="Does it work elsewhere?",
             glance=cohorts.external_glance_of_dataset,
         ),
+        DatasetSection(charts.KEY, charts.TITLE, charts.of_dataset, question=charts.QUESTION),
         DatasetSection(
             "curves", "ROC curves", curves.of_dataset, question="How well do they rank rows?"
         ),

@@ -66,6 +66,7 @@ class StudyPages:
         self._results, self._templates = results, Templates(templates)
         views = self._views = dataset_views(results)
         self._ranks = list(visible(ranking.of_study(results, views), "html"))
+        self._overview = overview.sections(results, views)
         self._chapters = [Chapter(view) for view in views]
         self._cards = [card for chapter in self._chapters for card in chapter.cards]
         self._context = {
@@ -73,7 +74,7 @@ class StudyPages:
             "chapters": self._chapters,
             "gates": list(visible(overview.alerts(views), "html")),
             "ranking": self._ranks,
-            "overview": overview.sections(results, views),
+            "overview": self._overview,
         }
         self._pages = {f"{results.study}/{path}": page for path, page in self._plan()}
 
@@ -88,7 +89,8 @@ class StudyPages:
 
     def whole(self, draw: Draw) -> dict[str, str]:
         """By path in the site: every HTML page, and each card's Markdown."""
-        filled = chain(*(c.sections for c in self._chapters), *(c.sections for c in self._cards))
+        parts: list[Chapter | CardPage] = [*self._chapters, *self._cards]
+        filled = chain(self._overview, *(part.sections for part in parts))
         drawings = draw(charts_in(chain(self._ranks, *(section.html for section in filled))))
         texts = {path: page(PageCharts(drawings)) for path, page in self._pages.items()}
         for card in self._cards:

@@ -17,6 +17,7 @@ def check_counts(raw: dict[str, Any], problems: Problems) -> None:
         ("models", limits.MODELS),
         ("comparisons", limits.COMPARISONS),
         ("gates", limits.GATES),
+        ("charts", limits.CHARTS),
     ):
         tables = raw.get(key)
         if isinstance(tables, dict | list):

@@ -35,6 +35,7 @@ _EXPECTED = {
 # An invalid value of these keys is dropped alone. For any other key, the whole dataset or model is
 # dropped, to avoid follow-on errors.
 _OPTIONAL = {"title", "description", "card", "evaluation", "search", "positive", "id", "slices"}
+_OF_TABLES = ("datasets", "models", "metrics", "comparisons", "gates", "charts")
 
 
 def validate(schema: type[_Table], raw: dict[str, Any], problems: Problems) -> _Table | None:
@@ -65,7 +66,7 @@ def validate(schema: type[_Table], raw: dict[str, Any], problems: Problems) -> _
 
 def _place_to_drop(place: _Place, raw: dict[str, Any]) -> _Place:
     """The key path of the value to drop after an error at `place`; () if validation must stop."""
-    if place[:1] not in {("datasets",), ("models",), ("metrics",), ("comparisons",), ("gates",)}:
+    if not place or place[0] not in _OF_TABLES:
         place = place[:2] if place[:1] == ("evaluation",) else place[:1]
     elif len(place) > 2 and place[2] in _OPTIONAL:
         place = place[:3]

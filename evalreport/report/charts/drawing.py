@@ -2,13 +2,15 @@
 
 import json
 from dataclasses import dataclass, fields, is_dataclass, replace
-from functools import singledispatch
+from functools import partial, singledispatch
 from typing import Any
 
 from evalreport.report.charts import bins, heatmap, ranks, rows, xy
 from evalreport.report.charts.axes import legible
 from evalreport.report.charts.kinds import INK, Chart, IntervalChart, IntervalRow
 from evalreport.report.charts.layouts import curve_chart, scatter_chart
+from evalreport.report.charts.own import SpecChart
+from evalreport.report.charts.screening import screened
 from evalreport.report.charts.svg import compact
 from evalreport.report.charts.vega import CONFIG, Spec
 from evalreport.report.charts.xy import Line, Point
@@ -55,6 +57,8 @@ class Drawing:
 
 def specification(chart: Chart) -> Spec:
     """The chart in Vega-Lite."""
+    if isinstance(chart, SpecChart):
+        return {"$schema": _SCHEMA, **json.loads(chart.spec)}
     return {"$schema": _SCHEMA, "config": CONFIG, **legible(_plot(_printable(chart)))}
 
 
@@ -70,18 +74,21 @@ def _unmeasured(layer: Spec) -> Spec:
     return layer | {"mark": layer["mark"] | {"aria": True}, "encoding": encoding}
 
 
-def _svg(spec: Spec) -> str:
+def _svg(chart: Chart, spec: Spec) -> str:
     import vl_convert
 
+    draw = partial(vl_convert.vegalite_to_svg, vl_version=VEGA_LITE, allowed_base_urls=[])
+    if isinstance(chart, SpecChart):
+        return screened(draw(spec), chart.key[:8])
     # Measuring text takes half of Vega's time, and is needless with fixed margins.
     if spec["autosize"] == "none":
         spec = spec | {"layer": [*map(_unmeasured, spec["layer"])]}
-    return compact(vl_convert.vegalite_to_svg(spec, vl_version=VEGA_LITE, allowed_base_urls=[]))
+    return compact(draw(spec))
 
 
 def draw_chart(chart: Chart) -> Drawing:
     spec = specification(chart)
-    return Drawing(_svg(spec), json.dumps(spec, separators=(",", ":"), allow_nan=False))
+    return Drawing(_svg(chart, spec), json.dumps(spec, separators=(",", ":"), allow_nan=False))
 
 
 def warm_up_drawing() -> None:

@@ -13,7 +13,7 @@ from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.site import outline
 from evalreport.site.paper import notes
-from evalreport.site.sections import ranking
+from evalreport.site.sections import charts, overview, ranking
 
 _LONGEST_SLUG = 70
 # Sections whose tables' titles need no section's title before them.
@@ -56,6 +56,8 @@ def exhibits(study: Results, views: Sequence[DatasetView], model: str | None) ->
         page, scores = _Page(_own_title(study)), ranking.models_by_datasets(study, views)
         collected += _of_section(page, "scores", "Scores by dataset", [scores])
         collected += _of_section(page, "ranking", "Ranking", ranking.of_study(study, views))
+        for part in overview.FURTHER:
+            collected += _of_section(page, part.key, part.title, part.blocks(study, views))
     for view in views:
         if model is None:
             page = _Page(_subject(view), view)
@@ -108,7 +110,8 @@ def _of_section(page: _Page, section: str, title: str, blocks: Blocks) -> Iterat
             table, figure = replace(block.table, notes=[note, *block.table.notes]), block
             # A figure that is named for its section leaves that name to the section's heading.
             is_bare_metric = page.view is not None and block.title == page.view.metric
-            needs_title = key.split("-")[0] == section or is_bare_metric
+            is_named_for_section = key.split("-")[0] == section
+            needs_title = section != charts.KEY and (is_named_for_section or is_bare_metric)
         else:
             lead = block.lead or notes.lead(page.view, section)
             table = replace(block, notes=[*filter(None, [lead]), *block.notes])

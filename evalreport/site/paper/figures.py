@@ -1,8 +1,6 @@
 """A chart as a file that stands alone: in print colours, with its title and its legend."""
 
-import re
 from collections.abc import Sequence
-from functools import cache
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
@@ -11,7 +9,7 @@ from evalreport.report.charts.kinds import INK, MUTED, PAPER, Chart
 from evalreport.report.charts.lettering import SIZE, widest, wrap
 from evalreport.report.figures import Figure, Key
 from evalreport.site.paper.exhibits import Exhibit
-from evalreport.site.templating import TEMPLATES
+from evalreport.site.palette import palette
 
 _FONT = "Liberation Sans, Helvetica, Arial, sans-serif"
 _MARGIN, _LINE, _SWATCH = 14, 17, 26
@@ -19,6 +17,8 @@ _MARGIN, _LINE, _SWATCH = 14, 17, 26
 _TITLE_ROOM = 15.5
 _DASHES = {"line": "none", "thin": "none", "dashed": "6 3", "dotted": "2 3", "dash": "3 3"}
 _PIXELS_PER_INCH = 300
+# A study's own chart may be too narrow for its title.
+_LEAST_WIDTH = 300
 
 
 def chart_of(figure: Figure) -> Chart:
@@ -30,6 +30,7 @@ def standalone(exhibit: Exhibit, drawn: str) -> str:
     assert exhibit.figure is not None
     chart = ElementTree.fromstring(drawn)
     _, _, width, height = map(float, chart.attrib["viewBox"].split())
+    width = max(width, _LEAST_WIDTH)
     root = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "font-family": _FONT})
     SubElement(root, "title").text = gfm.one_line(exhibit.heading)
     SubElement(root, "desc").text = gfm.one_line(exhibit.figure.whole_caption)
@@ -45,7 +46,9 @@ def standalone(exhibit: Exhibit, drawn: str) -> str:
     across, down = (f"{length + 2 * _MARGIN:g}" for length in (width, bottom))
     root.attrib.update(width=across, height=down, viewBox=f"0 0 {across} {down}")
     for element in root.iter():
-        element.attrib.update({name: _resolve_colours(value) for name, value in element.items()})
+        element.attrib.update(
+            {name: palette().get(value, value) for name, value in element.items()}
+        )
     return ElementTree.tostring(root, encoding="unicode") + "\n"
 
 
@@ -65,17 +68,6 @@ def captions(exhibits: Sequence[Exhibit]) -> str:
         for exhibit in exhibits
         if exhibit.figure
     )
-
-
-@cache
-def _palette() -> dict[str, str]:
-    """The CSS variables of the stylesheet's first rule, which is the light theme."""
-    light = (TEMPLATES / "style.css").read_text(encoding="utf-8").partition("}")[0]
-    return dict(re.findall(r"(--[\w-]+): *([^;]+);", light))
-
-
-def _resolve_colours(value: str) -> str:
-    return re.sub(r"var\((--[\w-]+)\)", lambda match: _palette()[match[1]], value)
 
 
 def _translate(left: float, top: float) -> str:

@@ -31,7 +31,7 @@ class Usual:
         return is_named and not is_excepted
 
 
-OF_STUDY = [Usual("scores"), Usual("ranking")]
+OF_STUDY = [Usual("scores"), Usual("ranking"), Usual("charts")]
 OF_DATASET = [
     Usual("leaderboard", numbers=True),
     Usual("comparisons", numbers=True, unless=["*other-pairs*"]),
@@ -45,6 +45,7 @@ OF_DATASET = [
     Usual("forecast", "*against-actual"),
     Usual("forecast", "*by-steps-ahead"),
     Usual("cost"),
+    Usual("charts"),
 ]
 # From the card of the model that the decision is about.
 OF_CHOSEN = [

@@ -8,7 +8,7 @@ from evalreport.report.section import FilledSection, Section
 from evalreport.report.view import DatasetView
 from evalreport.results import Results
 from evalreport.results.wording import joined
-from evalreport.site.sections import brief, ranking, summary
+from evalreport.site.sections import brief, charts, ranking, summary
 from evalreport.site.sections.findings import gates_passed
 
 MOST_DECISIONS_IN_VIEW = 3
@@ -25,7 +25,7 @@ def sections(study: Results, views: Sequence[DatasetView]) -> list[FilledSection
         if is_ranked
         else (_DECISIONS, _SIGNATURE, _DESCRIPTION)
     )
-    return [section.fill("", study, views) for section in (*opening, _SCORES)]
+    return [section.fill("", study, views) for section in (*opening, _SCORES, *FURTHER)]
 
 
 def alerts(views: Sequence[DatasetView]) -> Blocks:
@@ -80,3 +80,5 @@ _SIGNATURE = Section("", "", summary.of_study)
 _DESCRIPTION = Section("", "", _description)
 _DECISIONS = Section("datasets", "Dataset by dataset", _decisions, question="Which model, on each?")
 _SCORES = Section("scores", "Models by datasets", _scores, question="What did each model score?")
+# The sections after the scores. A paper's files have their tables and figures too.
+FURTHER = [Section(charts.KEY, charts.TITLE, charts.of_study, question=charts.QUESTION)]

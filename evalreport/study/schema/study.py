@@ -122,6 +122,20 @@ class ComparisonSpec(TomlTable):
         return self
 
 
+class ChartSpec(TomlTable):
+    """A chart of your own, which the study's page shows in its theme.
+
+    Only the values that it draws are published.
+    """
+
+    function: str
+    """The dotted name of `f(report)`, which takes the `Report` and returns an Altair chart."""
+    title: str | None = None
+    """The chart's heading. Default: its name."""
+    caption: str | None = None
+    """A line or two on what to see in it, and which rows it comes from."""
+
+
 def _finding_code(code: str) -> str:
     if code not in (*CODES, *RETIRED_CODES):
         raise ValueError(unknown(f'there is no finding "{code}".', code, CODES, listed=len(CODES)))
@@ -166,6 +180,8 @@ class StudySpec(TomlTable):
     """Which models to compare. Default: every pair."""
     gates: list[GateSpec] = Field(default=[])
     """Conditions that the models must meet."""
+    charts: dict[str, ChartSpec] = Field(default={})
+    """Charts of your own, by name."""
 
     @field_validator("metrics", mode="before")
     @classmethod
