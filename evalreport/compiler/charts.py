@@ -11,8 +11,7 @@ from evalreport.compiler.progress import Progress
 from evalreport.compiler.report import Report
 from evalreport.core import limits
 from evalreport.core.cache import Cache
-from evalreport.core.errors import Refused, blaming, foreign_parts, without_markers
-from evalreport.core.errors import InputError
+from evalreport.core.errors import InputError, Refused, blaming, foreign_parts, without_markers
 from evalreport.core.hashing import digest
 from evalreport.execution.pool import Pool
 from evalreport.inputs.inputs import Inputs
@@ -30,7 +29,7 @@ _LIBRARIES = ("altair", "vl-convert-python")
 
 @dataclass(frozen=True)
 class _Failure:
-    """Why there is no chart. A `detail` may quote any of its data, so only the terminal shows it."""
+    """Why there is no chart. A `detail` may quote its data, so only the terminal shows it."""
 
     reason: str
     detail: str = ""
@@ -166,6 +165,7 @@ def _masked(reason: str, datasets: Sequence[Evaluation]) -> str:
     for part, is_foreign in foreign_parts(reason):
         for dataset in datasets if is_foreign else ():
             experiment = dataset.prepared()
-            part = Messages(RareCells(experiment, experiment.models), secrets).withhold(part)
+            cells = RareCells(experiment, experiment.models)
+            part = Messages(cells, secrets).withhold_quotations(part)
         parts.append(part)
     return "".join(parts)

@@ -4,7 +4,6 @@ Each view gets rows of its own, from `views.py`. No other data, transform or sel
 a column that is not drawn has no way in.
 """
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +21,6 @@ _GROUPED = {
     *("aggregate", "joinaggregate", "window", "stack", "density"),
     *("loess", "regression", "quantile", "pivot", "impute"),
 }
-_ADDRESS = "it names an address, and a page fetches and links nothing."
 # The pixels that stand for a width or height of "container".
 _CONTAINER = {"width": 600, "height": 300}
 
@@ -33,7 +31,7 @@ def published_chart(spec: Spec, version: str) -> Spec:
     params = [*map(_at_rest, _params(spec))]
     engine = Engine(version, spec.get("datasets", {}), [*{p["name"]: p for p in params}.values()])
     scope = _Scope(engine, Columns(engine), [], {"values": [{}]})
-    copy = _without_selections(scope.copy(spec))
+    copy: Spec = _without_selections(scope.copy(spec))
     if not scope.rows:
         raise Refused("it has no rows to draw.")
     expressions = [*_values_of("expr", copy)]
@@ -77,7 +75,7 @@ class _Scope:
 
     def _entered(self, spec: Spec) -> "_Scope":
         scope = self
-        if "data" in spec and spec["data"] != self.data:
+        if "data" in spec:
             data = spec["data"] or {"values": [{}]}
             scope = replace(self, data=data, transforms=(), cells=None, facet=Columns(self.engine))
         transforms = [
@@ -106,7 +104,8 @@ class _Scope:
         channels = columns.encode(encoding, self.facet.groups, self.independent)
         columns.check_expressions([mark, channels])
         rows = columns.read({"data": self.data, "transform": self.transforms}, self.facet)
-        number = len(self.rows)
+        # A view's first row numbers it, and one with no rows matches none.
+        number = len(self.rows) if rows else -1
         self.rows.extend(rows)
         if len(self.rows) > limits.CHART_ROWS:
             raise Refused(
@@ -115,7 +114,6 @@ class _Scope:
         view = view | {"mark": _oriented(mark, encoding), "encoding": channels}
         if self.cells is None:
             return view | {"data": {"values": rows}}
-        number = number if rows else -1
         self.cells.extend(row | {VIEW: number} for row in rows)
         return view | {"transform": [{"filter": {"field": VIEW, "equal": number}}]}
 
@@ -192,17 +190,16 @@ def _values_of(key: str, part: Any) -> Iterator[Any]:
         for name, item in part.items():
             if name == key:
                 yield item
-            elif name not in ("values", "datasets", "usermeta", "value"):
-                yield from _values_of(key, item)
-            elif name == "value" and isinstance(item, dict) and key == "expr":
+            elif name not in ("values", "datasets", "usermeta"):
                 yield from _values_of(key, item)
 
 
 def _refuse_addresses(spec: Spec) -> None:
     if any(_values_of("href", spec)) or any(_values_of("url", spec)):
-        raise Refused(f"{_ADDRESS} Give it a frame as its data, and no href or image.")
-    if re.search(r'"url\(', json.dumps([*_values_of("mark", spec)])):
-        raise Refused(f"{_ADDRESS} Give its marks plain colours.")
+        raise Refused(
+            "it names an address, and a page fetches and links nothing. Give it a frame as its "
+            "data, and no href or image."
+        )
 
 
 def _params(spec: Spec) -> Iterator[Spec]:
@@ -213,7 +210,7 @@ def _params(spec: Spec) -> Iterator[Spec]:
 
 def _at_rest(param: Spec) -> Spec:
     """A parameter as it is before a reader touches the chart, with no control to change it."""
-    kept = {key: param[key] for key in ("name", "value", "expr") if key in param}
+    kept: Spec = {key: param[key] for key in ("name", "value", "expr") if key in param}
     if "select" not in param:
         return kept
     select = param["select"] if isinstance(param["select"], dict) else {"type": param["select"]}

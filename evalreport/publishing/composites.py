@@ -68,7 +68,7 @@ def _box_plot(view: Spec, mark: Spec, encoding: Spec, along: str, measure: Spec)
     distance = "max(datum._q1 - datum._value, datum._value - datum._q3)"
     beyond = "false" if reach == "min-max" else f"{distance} > {reach} * (datum._q3 - datum._q1)"
     size = mark.get("size", _BOX_WIDTH)
-    look = {key: mark[key] for key in ("color", "opacity") if key in mark}
+    look: Spec = {key: mark[key] for key in ("color", "opacity") if key in mark}
     lengthwise = "vertical" if along == "y" else "horizontal"
     crosswise = "horizontal" if along == "y" else "vertical"
 

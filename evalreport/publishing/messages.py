@@ -56,6 +56,12 @@ class Messages:
         spans += [*self._words(text), *self._numbers(_spaced(text))]
         return self._secrets.places(replaced(text, spans, self._stand_in))
 
+    def withhold_quotations(self, message: str) -> str:
+        """A message of code that may have read any file, with only names left in its quotes."""
+        quotations = _QUOTATION.finditer(message)
+        spans = (match.span() for match in quotations if not self._cells.is_name(match[2]))
+        return self.withhold(replaced(message, spans, lambda _: _WITHHELD))
+
     def withhold_in_code(self, code: str) -> str:
         """A printed estimator, without the cells in its strings, such as a prompt's examples."""
         spans = (

@@ -23,10 +23,11 @@ _UNSAFE_IN_NAME = re.compile(r"""[.\[\]\\'"]""")
 _READ_BY_EXPRESSION = re.compile(r"""\bdatum\b(?:\.(\w+)|\[["'](.*?)["']\])?""")
 # How many bins Vega-Lite makes at most, by channel, if a chart does not say.
 _BINS_ALONG_AXIS = 10
-_BINS = {"strokeDash": 4} | dict.fromkeys(
-    "row column size color fill stroke strokeWidth opacity fillOpacity strokeOpacity shape".split(),
-    6,
-)
+_BINS = {
+    **dict.fromkeys(("row", "column", "size", "shape", "color", "fill", "stroke"), 6),
+    **dict.fromkeys(("opacity", "fillOpacity", "strokeOpacity", "strokeWidth"), 6),
+    "strokeDash": 4,
+}
 _TIME = "%Y-%m-%dT%H:%M:%S.%L"
 
 
@@ -95,7 +96,7 @@ class Columns:
 
     def nested(self) -> "Columns":
         """The start of a facet's columns, within the facet that has these."""
-        lists = {name: [*getattr(self, name)] for name in ("groups", "dates", "_bins")}
+        lists: Spec = {name: [*getattr(self, name)] for name in ("groups", "dates", "_bins")}
         return Columns(self.engine, f"{self.prefix}f", dict(self.values), **lists)
 
     def encode(self, encoding: Spec, facets: Sequence[str], independent: Sequence[str]) -> Spec:

@@ -1,13 +1,13 @@
 """The charts of a study's pages by name, as Altair charts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from evalreport.core.errors import InputError, Problem
 from evalreport.report.charts.own import with_model_colours
-from evalreport.report.charts.portable import portable
 from evalreport.report.charts.vega import Spec
+from evalreport.report.portable import portable
 from evalreport.report.text import printable
 from evalreport.report.view import DatasetView, dataset_views
 from evalreport.results import Results
@@ -47,12 +47,12 @@ def as_altair(
     if dataset is not None and dataset not in results.datasets:
         raise _refusal(f'There is no dataset "{dataset}".', [*results.datasets])
     if name in results.charts and dataset is None and model is None:
-        return _altair(_own(results, views, name))
+        return _altair(with_real_colours(_own(results, views, name)))
     views = [view for view in views if dataset in (None, view.name)]
     model = None if model is None else _model_named(model, views)
     exhibit = _exhibit(results, views, name, dataset, model)
     assert exhibit.figure
-    spec = portable(chart_of(exhibit.figure), exhibit.figure.legend)
+    spec: Spec = with_real_colours(portable(chart_of(exhibit.figure), exhibit.figure.legend))
     title = {"text": printable(exhibit.title)}
     # Side by side, two cards' or datasets' charts would look alike.
     if exhibit.model or (exhibit.dataset and len(results.datasets) > 1):
@@ -61,17 +61,25 @@ def as_altair(
 
 
 def _altair(spec: Spec) -> "alt.TopLevelMixin":
+    """A chart of Altair's own classes at each level. `from_dict` gives parts that lack methods."""
     import altair as alt
 
-    kinds: dict[str, type[alt.TopLevelMixin]] = {
+    parts = dict(spec)
+    if "mark" in spec:
+        parts["mark"] = alt.MarkDef(**spec["mark"])
+        parts["encoding"] = alt.FacetedEncoding(**spec["encoding"])
+        return alt.Chart(**parts)
+    if "facet" in spec:
+        parts["spec"] = _altair(spec["spec"])
+        return alt.FacetChart(**parts)
+    compounds: dict[str, Callable[..., alt.TopLevelMixin]] = {
         "layer": alt.LayerChart,
         "concat": alt.ConcatChart,
         "hconcat": alt.HConcatChart,
         "vconcat": alt.VConcatChart,
-        "facet": alt.FacetChart,
     }
-    kind = next((kinds[key] for key in kinds if key in spec), alt.Chart)
-    return kind.from_dict(with_real_colours(spec), validate=False)  # type: ignore[attr-defined,no-any-return]
+    (key,) = spec.keys() & compounds.keys()
+    return compounds[key](**spec | {key: [*map(_altair, spec[key])]})
 
 
 def _own(results: Results, views: Sequence[DatasetView], name: str) -> Spec:

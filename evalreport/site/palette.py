@@ -19,7 +19,7 @@ def palette() -> dict[str, str]:
 
 
 def with_real_colours(spec: Any) -> Any:
-    """A part of a Vega-Lite chart, with the light theme's colours for the stylesheet's variables."""
+    """A Vega-Lite chart, with the light theme's colours for the stylesheet's variables."""
     return _swapped(spec, palette())
 
 

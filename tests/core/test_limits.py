@@ -52,6 +52,7 @@ PAST = [
     ("CURVE_SIZES", IRIS + TREE + f"evaluation.learning_curve.sizes = {[0.5] * 5_000}"),
     ("CANDIDATES", IRIS + TREE + grid(9)),
     ("CANDIDATES", IRIS + TREE + grid(5_000)),
+    ("CHARTS", IRIS + TREE + many('charts.c#.function = "team.c"', 51)),
     ("CANDIDATES", IRIS + models(1, RANDOM % 10**9)),
     ("SPLITS", IRIS + TREE + split(10**18, 1)),
     ("SPLITS", IRIS + TREE + split(2, 10**9)),

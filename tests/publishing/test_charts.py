@@ -7,7 +7,6 @@ from xml.etree import ElementTree
 import altair as alt
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 import vl_convert
 from hypothesis import given, settings
@@ -48,7 +47,6 @@ NESTED = [{"who": {"email": "private", "age": age}, "n": age % 7} for age in ran
 
 CHARTS = {
     "plain": DOTS,
-    "polars": alt.Chart(pl.from_pandas(PEOPLE)).mark_point().encode(x="age", y="gain"),
     "tooltip": DOTS.mark_point(tooltip=True),
     "tooltip of all data": DOTS.mark_point(tooltip={"content": "data"}),
     "usermeta": DOTS.properties(usermeta={"rows": [*PEOPLE.email]}),
@@ -169,6 +167,12 @@ def test_the_published_chart_is_the_same_picture_without_the_other_columns(name)
     # These draw a largest income, a quartile, or the mean of one row.
     if not name.startswith(("error", "facet with", "density", "bars along")):
         assert [income for income in PEOPLE.income if str(income) in text] == []
+
+
+def test_a_polars_frame_is_published_as_a_pandas_frame_is():
+    frame = pytest.importorskip("polars").from_pandas(PEOPLE)
+    chart = alt.Chart(frame).mark_line().encode(x="day", y="gain")
+    assert published(chart) == published(CHARTS["times"])
 
 
 def test_only_an_aggregates_values_are_published():

@@ -61,12 +61,16 @@ def make(trouble):
     client = os.environ["PLANTED_IN_FACTORY"]
     return Client(client=client, headers={"X-Api-Key": "zq7xkw9v-typed-in-code"}, trouble=trouble)
 
+def undrawn(report):
+    raise ValueError(f"{KEY} {__file__} {quote(load(None, None, None))}")
+
 def broken(y_true, y_pred, job, token, sample_weight):
     raise ValueError(f"{token} {sorted(set(map(str, job)))}")
 """
 STUDY = """
 # {comment}
 include = ["common.toml"]
+charts.undrawn.function = "team.undrawn"
 
 [datasets.people]
 loader = "team.load"

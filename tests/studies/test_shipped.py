@@ -100,6 +100,13 @@ def test_rebalancing_finds_more_fraud_at_the_cost_of_false_alarms(shipped, name)
     assert [sum(row) for row in model.class_report.confusion] == [9900, 100]
 
 
+def test_frauds_own_chart_draws_each_models_recall_and_precision(shipped, shipped_site):
+    chart = evalreport.load_results(shipped_site / "fraud").charts["trade-off"]
+    drawn = {row["value"] for row in chart.spec["data"]["values"] if "value" in row}
+    scores = [model.metrics for model in rivals(shipped["fraud"]).values()]
+    assert drawn == {of[metric].value for of in scores for metric in ("recall", "precision")}
+
+
 def test_breast_cancer_keeps_its_final_test_set_out_of_the_folds(shipped):
     cancer = shipped["breast_cancer"]
     assert (cancer.rows, cancer.positive) == (569, "malignant")

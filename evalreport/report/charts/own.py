@@ -13,10 +13,18 @@ from evalreport.results.charts import views_of
 _PAINTS = ("color", "fill", "stroke")
 _LABELS = {"labelColor": INK, "labelFontSize": 12, "labelLimit": 0}
 _TITLES = {"titleColor": MUTED, "titleFontSize": 12, "titleFontWeight": "normal", "titleLimit": 0}
+_LEGEND = {
+    "aria": False,
+    "orient": "bottom",
+    "symbolDirection": "vertical",
+    "symbolLimit": 0,
+    "symbolBaseFillColor": MUTED,
+    "symbolBaseStrokeColor": MUTED,
+}
 _AXIS: Any = CONFIG["axis"]
 _THEME: Spec = {
     "font": CONFIG["font"],
-    "view": {"stroke": None, "continuousWidth": 480, "continuousHeight": 260},
+    "view": {"stroke": None, "continuousWidth": 440, "continuousHeight": 260, "step": 24},
     "mark": {"color": DATA},
     "rule": {"color": MUTED},
     "text": {"fontSize": 12, "color": INK},
@@ -24,11 +32,7 @@ _THEME: Spec = {
     "axis": _AXIS | _TITLES | {"domainColor": RULE, "tickColor": RULE},
     # A name must not be dropped to make room, as a number may be.
     "axisDiscrete": {"labelOverlap": False},
-    "legend": _LABELS
-    | _TITLES
-    | {"aria": False, "orient": "bottom", "direction": "vertical"}
-    | {"gradientDirection": "horizontal", "symbolBaseFillColor": MUTED}
-    | {"symbolBaseStrokeColor": MUTED},
+    "legend": _LABELS | _TITLES | _LEGEND,
     "header": _LABELS | _TITLES,
 }
 

@@ -8,8 +8,8 @@ from evalreport.report import gfm
 from evalreport.report.charts.kinds import INK, MUTED, PAPER, Chart
 from evalreport.report.charts.lettering import SIZE, widest, wrap
 from evalreport.report.figures import Figure, Key
-from evalreport.site.paper.exhibits import Exhibit
 from evalreport.site.palette import palette
+from evalreport.site.paper.exhibits import Exhibit
 
 _FONT = "Liberation Sans, Helvetica, Arial, sans-serif"
 _MARGIN, _LINE, _SWATCH = 14, 17, 26

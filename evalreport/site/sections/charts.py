@@ -10,13 +10,17 @@ from evalreport.report.figures import Figure, Table, TableColumn
 from evalreport.report.view import PALETTE_SIZE, DatasetView
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
-from evalreport.results.charts import OwnChart, views_of
+from evalreport.results.charts import views_of
 from evalreport.results.rounding import decimals, number
+from evalreport.results.wording import joined
 from evalreport.site.palette import with_variables
 
 KEY, TITLE = "charts", "Charts"
 QUESTION = "What else does the study's author show?"
 MOST_ROWS_IN_TABLE = 500
+_MISSING = "n/a"
+# The cells of each row, by their column's heading.
+_Rows = list[dict[str, str]]
 
 
 def of_dataset(view: DatasetView) -> Blocks:
@@ -30,16 +34,29 @@ def of_study(study: Results, views: Sequence[DatasetView]) -> Blocks:
             text = f"“{chart.title}” is missing, since {chart.error}"
             yield Callouts([Callout("Chart failed", text, "failure")])
         else:
-            yield Figure(
-                chart.title, chart.caption, drawn(chart, views), _numbers(chart.spec), key=name
-            )
+            caption = f"{chart.caption} {_void_note(chart.spec, views)}".strip()
+            picture = _in_theme(chart.spec, views)
+            yield Figure(chart.title, caption, picture, _numbers(chart.spec), key=name)
 
 
-def drawn(chart: OwnChart, views: Sequence[DatasetView]) -> SpecChart:
+def _void_note(spec: Spec, views: Sequence[DatasetView]) -> str:
+    """A sentence on the void models that a chart names, or "" if it names none."""
+    cells = (cell for _, rows, _ in views_of(spec) for row in rows for cell in row.values())
+    named = {cell for cell in cells if isinstance(cell, str)}
+    void = [
+        view.plain_label(name) + (f" on {view.title}" if len(views) > 1 else "")
+        for view in views
+        for name, model in view.dataset.models.items()
+        if model.void and named & {name, view.plain_label(name)}
+    ]
+    return f"The scores of {joined(void, 'models')} are void." if void else ""
+
+
+def _in_theme(spec: Spec, views: Sequence[DatasetView]) -> SpecChart:
     """A chart in the pages' theme. Categories that are not models take the colours left over."""
     taken = len(views[0].colours.keys() - {BASELINE})
     others = [f"var(--m{(taken + i) % PALETTE_SIZE})" for i in range(PALETTE_SIZE)]
-    return themed(with_variables(chart.spec), model_colours(views), others)
+    return themed(with_variables(spec), model_colours(views), others)
 
 
 def model_colours(views: Sequence[DatasetView]) -> dict[str, str]:
@@ -54,34 +71,43 @@ def model_colours(views: Sequence[DatasetView]) -> dict[str, str]:
 
 
 def _numbers(spec: Spec) -> Table:
-    """One table of every view's rows, but for a view whose rows another includes."""
-    tables = []
+    """One table of what the views draw. Layers of the same rows share them; others follow."""
+    parts: list[tuple[str, _Rows]] = []
     for place, (view, rows, facets) in enumerate(views_of(spec), 1):
         channels = [*facets, *(f for part in view["encoding"].values() for f in fields_of(part))]
-        cells = [row for row in _cells(channels, rows) if row]
+        cells = _cells(channels, rows)
         # A mark that is hidden from screen readers is decoration, such as our own charts' labels.
-        if cells and view["mark"].get("aria", True):
+        if not cells or not view["mark"].get("aria", True):
+            continue
+        if parts and _are_same_rows(parts[-1][1], cells):
+            for row, more in zip(parts[-1][1], cells, strict=True):
+                row.update(more)
+        else:
             title = view.get("title")
-            part = title if title and isinstance(title, str) else f"{place}: {view['mark']['type']}"
-            tables.append((part, cells))
-    parts: list[str] = []
-    kept: list[dict[str, str]] = []
-    for part, cells in sorted(tables, key=lambda table: -len(table[1][0])):
-        shown = {tuple(map(row.get, cells[0])) for row in kept}
-        if any(tuple(row.values()) not in shown for row in cells):
-            kept += cells
-            parts += [part] * len(cells)
-    heads = [*dict.fromkeys(head for row in kept for head in row)] or ["Value"]
-    first, notes = kept[:MOST_ROWS_IN_TABLE], []
-    if len(kept) > len(first):
-        notes = [f"These are the first {len(first)} of {len(kept):,} rows. results.json has all."]
-    columns = [TableColumn(head, [row.get(head, "") for row in first]) for head in heads]
-    of_part = TableColumn("Part", parts[: len(first)]) if len({*parts}) > 1 else None
-    return Table.of(of_part, *columns, notes=notes)
+            if not (title and isinstance(title, str)):
+                title = f"{place}: {view['mark']['type']}"
+            parts.append((title, cells))
+    named = [(part, row) for part, cells in parts for row in cells]
+    first, notes = named[:MOST_ROWS_IN_TABLE], []
+    if len(named) > len(first):
+        notes = [f"These are the first {len(first)} of {len(named):,} rows. results.json has all."]
+    columns = [TableColumn("Part", [part for part, _ in first])] if len(parts) > 1 else []
+    for head in dict.fromkeys(head for _, row in first for head in row):
+        texts = [row.get(head, "") for _, row in first]
+        has_words = any(text[:1].isalpha() and text != _MISSING for text in texts)
+        columns.append(TableColumn(head, texts, prose=has_words and bool(columns)))
+    return Table.of(*columns or [TableColumn("Value", [])], notes=notes)
 
 
-def _cells(channels: Sequence[Spec], rows: Sequence[Spec]) -> list[dict[str, str]]:
-    """A view's rows as text, by each channel's title. What labels a row comes before its numbers."""
+def _are_same_rows(some: _Rows, others: _Rows) -> bool:
+    """Whether two views' rows agree, one by one, in shared columns that tell them apart."""
+    shared = [head for head in others[0] if head in some[0]]
+    keys, other_keys = ([tuple(map(row.get, shared)) for row in rows] for rows in (some, others))
+    return keys == other_keys and (len(shared) == len(others[0]) or len({*keys}) == len(keys) > 1)
+
+
+def _cells(channels: Sequence[Spec], rows: Sequence[Spec]) -> _Rows:
+    """A view's rows as text, by each channel's title. Labels come before numbers."""
     by_field: dict[str, Spec] = {}
     for channel in channels:
         # A field with no scale holds colours or pixels, and so does one with a hidden, fixed axis.
@@ -107,7 +133,7 @@ def _texts(channel: Spec, values: Sequence[Any]) -> list[str]:
 
     def text(value: Any) -> str:
         if value is None:
-            return "n/a"
+            return _MISSING
         if isinstance(value, list):
             return " ".join(map(str, value))
         if isinstance(value, bool | str):
@@ -118,7 +144,7 @@ def _texts(channel: Spec, values: Sequence[Any]) -> list[str]:
         if not _is_measure(channel) or (not places and abs(value) < 10_000):
             return f"{value:.12g}"
         # A small value beside large ones keeps its own figures.
-        return number(value, places if abs(value) >= 10**-places or not value else None)
+        return number(value, places if abs(value) >= 10 ** (1 - places) or not value else None)
 
     return [*map(text, values)]
 

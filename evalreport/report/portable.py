@@ -17,7 +17,7 @@ from evalreport.report.text import printable
 _AXES = {"width": 60, "height": 40}
 _LEGEND_GAP = 18
 _SHAPES = {"dot": "circle", "ring": "circle", "square": "square", "tick": "M0,-1V1"}
-_DASHES = {**DASHES, "dash": (3, 3)}
+_DASHES = {"dashed": DASHES["dashed"], "dotted": DASHES["dotted"], "dash": (3, 3)}
 
 
 def portable(chart: Chart, legend: Sequence[Key]) -> Spec:
