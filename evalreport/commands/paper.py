@@ -131,7 +131,7 @@ def export_paper(
             shown = _to_write(study, for_tables, known, wanted.tables)
             files.update(_tables(for_tables, shown, methods(results, views)))
     progress.warnings.extend(fit_cache.warnings())
-    # Delete no stale files after a partial export or a failed model: they may still be wanted.
+    # Delete no stale files after a partial export or a failure: they may still be wanted.
     to_prune = (
         [] if request.dataset or request.model or request.names or _failed(results) else targets
     )
@@ -147,8 +147,9 @@ def _possible_files(target: Destination | None, known: Sequence[Exhibit]) -> set
 
 
 def _failed(results: Results) -> list[str]:
-    """DATASET/MODEL for each model that failed."""
-    return [
+    """DATASET/MODEL for each model that failed, and charts.NAME for each of the study's charts."""
+    charts = [f"charts.{name}" for name, chart in results.charts.items() if chart.error]
+    return charts + [
         f"{dataset}/{name}"
         for dataset, result in results.datasets.items()
         for name, model in result.models.items()

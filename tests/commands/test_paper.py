@@ -8,6 +8,7 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 from evalreport.report.view import dataset_views
+from evalreport.results.charts import OwnChart
 from evalreport.site.methods.paragraph import methods
 from evalreport.site.paper import selection
 from evalreport.site.paper.exhibits import exhibits
@@ -297,6 +298,10 @@ def test_every_usual_exhibit_still_exists_and_every_method_is_named(project, tab
         project.results(study(ridge, "{ folds = 3 }", '["rmse"]', 'time = "day"', "amount")),
         project.results(GRADED),
         factory.ranked(("A", "B"), 4),
+    ]
+    spec = {"data": {"values": [{}]}, "mark": {"type": "point"}, "encoding": {}}
+    studies = [
+        s.with_fields({"charts": {"own": OwnChart(title="Own", spec=spec)}}) for s in studies
     ]
     found = [each for s in studies for each in exhibits(s, dataset_views(s), None)]
     for rules, where in (

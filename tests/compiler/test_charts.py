@@ -184,5 +184,7 @@ def test_a_chart_reaches_the_site_and_a_paper_and_costs_an_unchanged_build_nothi
     write("1 / 0")
     assert project.invoke("build", study).returncode == 0
     assert "ZeroDivisionError" in load_results(project.folder / "site/study").charts["mine"].error
+    assert project.invoke("export", study, "--figures", "paper", "-j", "1").returncode == 0
+    assert (project.folder / "paper/d_charts-mine.svg").exists()
     strict = project.invoke("build", study, "--strict")
     assert (strict.returncode, "ZeroDivisionError" in strict.stderr) == (1, True)

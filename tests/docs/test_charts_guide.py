@@ -6,6 +6,11 @@ import evalreport
 from tests.docs.manual import DOCS, blocks
 
 GUIDE = DOCS / "guides" / "charts.md"
+STUDY = """
+datasets.cancer.builtin = "breast_cancer"
+evaluation = { split = { repeats = 1 }, learning_curve = false }
+models.tree = { estimator = "DecisionTreeClassifier", params = { max_depth = 3 } }
+"""
 
 
 @pytest.mark.system
@@ -13,7 +18,7 @@ def test_the_guides_chart_is_built_and_its_figure_is_saved(project, monkeypatch)
     monkeypatch.chdir(project.folder)
     restyling, function = blocks(GUIDE, "python")
     project.write("pictures.py", function.text)
-    study = project.write("cancer.toml", blocks(GUIDE, "toml")[0].text)
+    study = project.write("cancer.toml", STUDY + blocks(GUIDE, "toml")[0].text)
 
     (results,) = evalreport.build(study, jobs=1, cache=None)
     exec(restyling.text, {})

@@ -18,6 +18,7 @@ from evalreport.report.charts.axes import Axis
 from evalreport.report.charts.drawing import VEGA_LITE, draw_chart, specification
 from evalreport.report.charts.kinds import Chart, HeatmapChart, Tile
 from evalreport.report.charts.layouts import scatter_chart
+from evalreport.report.charts.own import themed
 from evalreport.report.charts.svg import compact
 from evalreport.report.charts.xy import CurveBands, CurveLines, Layer, Line, Point, XYChart
 from evalreport.report.figures import Table
@@ -55,7 +56,8 @@ def one_of_each_shape():
 
 
 def test_every_kind_of_chart_gives_valid_vega_lite():
-    charts = one_of_each_shape()
+    own = {"data": {"values": [{}]}, "layer": [{"mark": {"type": "point"}, "encoding": {}}]}
+    charts = [*one_of_each_shape(), themed(own, {}, ["black"])]
     assert set(map(type, charts)) == set(Chart.__subclasses__())
     layers = {type(layer) for chart in charts for layer in getattr(chart, "layers", ())}
     assert layers == set(Layer.__subclasses__())
