@@ -178,6 +178,9 @@ class Columns:
         else:
             working, title = f"{operation}_{_flat(name)}", f"{operation.capitalize()} of {name}"
             value, aggregate = _read(working), {"op": operation, "field": name}
+        # The axis keeps a title of its own, and the table still says which aggregate this is.
+        if (channel.get("axis") or {}).get("title"):
+            channel.setdefault("title", title)
         if aggregate | {"as": working} not in self.aggregates:
             self.aggregates.append(aggregate | {"as": working})
         if channel.setdefault("type", "quantitative") == "temporal" or "timeUnit" in channel:

@@ -50,7 +50,7 @@ def _restylable(part: Spec) -> Spec:
     if style["type"] == "text":
         style = {"baseline": "middle"} | style
     if "description" in encoding:
-        encoding["tooltip"] = encoding["description"]
+        encoding["tooltip"] = encoding["description"] = encoding["description"] | {"title": "Mark"}
     for along in ("x", "y"):
         axis = encoding.get(along, {}).get("axis")
         if axis:

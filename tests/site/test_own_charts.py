@@ -84,6 +84,11 @@ def test_the_table_has_the_drawn_numbers_once():
     assert table(BARS + rule)[-1] == ["2: rule", "", "", "1,234.5"]
 
 
+def test_a_box_plots_table_names_each_summary():
+    heads, *_ = table(alt.Chart(ROWS).mark_boxplot().encode(x="gain", y="kind"))
+    assert {"Q1 of gain", "Median of gain", "Q3 of gain"} <= set(heads)
+
+
 def test_text_stays_text_and_a_colour_names_no_address():
     rows = pd.DataFrame({"name": ["<script>x()</script>\x01"], "paint": ["url(picture.svg#a)"]})
     chart = alt.Chart(rows, title="<b>bold</b>").mark_bar()
