@@ -26,6 +26,7 @@ class Reader:
 
     def __init__(self, project):
         self.project, self.study, self.printed, self.python_printed = project, "", "", ""
+        self.python_names = {}
         shutil.copy(PENGUINS, project.folder)
 
     def follow(self, page):
@@ -60,7 +61,7 @@ class Reader:
             contextlib.chdir(self.project.folder),
             contextlib.redirect_stdout(io.StringIO()) as out,
         ):
-            exec(code, {})
+            exec(code, self.python_names)
         self.python_printed += out.getvalue()
 
 
@@ -95,6 +96,13 @@ def test_the_tutorial_prints_what_it_quotes_and_its_python_reads_the_result(read
 @pytest.mark.parametrize("page", [page for page in PAGES if page not in START], ids=page_id)
 def test_a_page_quotes_only_what_its_commands_give(reader, page):
     reader.follow(page)
+
+
+def test_the_readme_compares_two_models_in_five_lines(reader):
+    (block,) = blocks(PAGES[0], "python")
+    reader.run_python(block.text)
+    assert len([*filter(None, block.text.splitlines())]) == 5
+    assert "bayes" in reader.python_printed.splitlines()[0]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=page_id)
