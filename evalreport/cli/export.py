@@ -64,6 +64,10 @@ _All = Annotated[bool, typer.Option("--all", help="Every figure and table.")]
 _List = Annotated[
     bool, typer.Option("--list", help="Print the name of each figure and table, and write none.")
 ]
+_History = Annotated[
+    Path | None,
+    typer.Option("--history", metavar="DIR", help="A history to draw, which is not added to."),
+]
 _Formats = Annotated[
     list[str] | None,
     typer.Option(
@@ -96,6 +100,7 @@ def export(
     everything: _All = False,
     listing: _List = False,
     formats: _Formats = None,
+    history: _History = None,
     output: program.Table = None,
     dataset: _Dataset = None,
     model: _Model = None,
@@ -125,6 +130,8 @@ def export(
     if (names or everything) and not folders:
         flag = "--exhibit" if names else "--all"
         raise InputError([Problem("", flag, "is for --figures and --tables.")])
+    if history and not (folders or listing):
+        raise InputError([Problem("", "--history", "is for --figures, --tables and --list.")])
     if names and everything:
         raise InputError([Problem("", "--all", "cannot be used with --exhibit.")])
     if splits and model is not None:
@@ -141,7 +148,9 @@ def export(
         if listing:
             from evalreport.commands.paper import Request, list_exhibits
 
-            results, lines = list_exhibits(study, Request(dataset, model), jobs, kept, progress)
+            results, lines = list_exhibits(
+                study, Request(dataset, model, history=history), jobs, kept, progress
+            )
             terminal.say(*lines)
             failures = list(summary.failures(results))
         elif folders:
@@ -153,7 +162,7 @@ def export(
                 study,
                 targets.get("--figures"),
                 targets.get("--tables"),
-                Request(dataset, model, names or (), everything),
+                Request(dataset, model, names or (), everything, history),
                 jobs,
                 kept,
                 progress,

@@ -8,6 +8,7 @@ from evalreport.compiler.load import Folder, load_one
 from evalreport.compiler.progress import Progress, PythonWarnings
 from evalreport.compiler.shipping import choose_trained, fit_for_use
 from evalreport.core.cache import DEFAULT_FOLDER, Cache
+from evalreport.execution.pool import Pool
 from evalreport.learners.model_files import check_model_file, write_model_file
 
 
@@ -33,7 +34,7 @@ def fit(
     if output is not None:
         check_model_file(Path(output), files_read([evaluation]))
     fit_cache = Cache(None if cache is None else Path(cache))
-    pipeline = fit_for_use(evaluation, model, jobs, fit_cache, progress, all_rows=all_rows)
+    pipeline = fit_for_use(evaluation, model, Pool(jobs), fit_cache, progress, all_rows=all_rows)
     if output is not None:
         write_model_file(Path(output), pipeline, code, files_read([evaluation]), progress.warn)
     else:

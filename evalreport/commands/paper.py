@@ -11,6 +11,7 @@ from evalreport.analysis.authored import locate
 from evalreport.commands.export import Export
 from evalreport.compiler.build import evaluate
 from evalreport.compiler.evaluation import files_read
+from evalreport.compiler.history import HistoryOptions, open_histories
 from evalreport.compiler.load import choose, load_study
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.render import Renderer
@@ -49,13 +50,15 @@ class Destination:
 class Request:
     """What to export: the usual exhibits, those that `names` match, or `everything`.
 
-    A `dataset` or `model` narrows the choice. A name may be a shell pattern.
+    A `dataset` or `model` narrows the choice. A name may be a shell pattern. With the folder of a
+    `history`, the scores over builds are an exhibit too.
     """
 
     dataset: str | None = None
     model: str | None = None
     names: Sequence[str] = ()
     everything: bool = False
+    history: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,11 @@ def _evaluate(
 ) -> _Evaluated:
     evaluations = load_study(study, cache, progress)
     chosen = {e.name for e in choose(evaluations, study, request.dataset, request.model)}
-    results = evaluate(evaluations, pool, cache, progress)
+    history = None
+    if request.history:
+        options = HistoryOptions(request.history, None, record=False)
+        (history,) = open_histories(options, [evaluations], Path("site"))
+    results = evaluate(evaluations, pool, cache, progress, history=history)
     progress.tally()
     views = [view for view in dataset_views(results) if view.name in chosen]
     available = exhibits(results, views, request.model)

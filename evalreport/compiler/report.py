@@ -18,10 +18,13 @@ from evalreport.execution.pool import Pool
 from evalreport.report import frames
 from evalreport.results import Results, load_results
 from evalreport.results.base import BASELINE
+from evalreport.usercode.code import code_names
 
 if TYPE_CHECKING:
     import altair as alt
     import pandas as pd
+
+    from evalreport.execution.experiment import Experiment
 
 
 @dataclass(frozen=True)
@@ -122,21 +125,13 @@ class Report:
         model = model if model in titled.values() else titled.get(model, model)
         chosen = choose(evaluated.datasets, "", dataset, model, flag="")
         evaluation, progress = choose_trained(chosen, model, ""), for_caller(quiet=evaluated.quiet)
-        with undisturbed(Pool(1), progress):
+        with undisturbed(pool := Pool(evaluated.jobs), progress):
             experiment, reads = evaluation.prepared(), files_read([evaluation])
             code, cache = experiment.code, Cache(evaluated.cache)
-            for held in code.objects_of(experiment.only([model]).workload.code_names):
-                if held.has_changed():
-                    message = (
-                        f"a variable or function that {held.label} uses has changed since it was "
-                        "evaluated, so its scores would not be this fit's. Evaluate it again."
-                    )
-                    raise InputError([Problem("", f"models.{model}", message)])
+            _refuse_changed(experiment, model)
             if output is not None:
                 check_model_file(Path(output), reads)
-            pipeline = fit_for_use(
-                evaluation, model, evaluated.jobs, cache, progress, all_rows=all_rows
-            )
+            pipeline = fit_for_use(evaluation, model, pool, cache, progress, all_rows=all_rows)
             if output is not None:
                 write_model_file(Path(output), pipeline, code, reads, progress.warn)
             code.stay_imported()
@@ -164,6 +159,18 @@ class Report:
             )
             raise InputError([Problem("", "", message)])
         return self._evaluated
+
+
+def _refuse_changed(experiment: "Experiment", name: str) -> None:
+    """Raises `InputError` if the caller's code would now fit another model than it did."""
+    for model in experiment.only([name]).unblended.models.values():
+        names = *model.learner.code_names, *code_names(model.candidates)
+        for held in (held for held in experiment.code.objects_of(names) if held.has_changed()):
+            message = (
+                f"a variable or function that {held.label} uses has changed since it was "
+                "evaluated, so its scores would not be this fit's. Evaluate it again."
+            )
+            raise InputError([Problem("", f"models.{name}", message)])
 
 
 def _frame(table: frames.Tidy) -> Any:

@@ -61,17 +61,17 @@ def choose_trained(
 def fit_for_use(
     evaluation: Evaluation,
     model: str,
-    jobs: int | None,
+    pool: Pool,
     cache: Cache,
     progress: Progress,
     *,
     all_rows: bool,
 ) -> Any:
-    """A model's pipeline, with its metadata. Raises `FitFailed` if a fit fails."""
+    """A model's pipeline, with its metadata. Closes `pool`. Raises `FitFailed` if a fit fails."""
     experiment, models = evaluation.experiment, evaluation.experiment.models
     rows = np.arange(len(experiment.dataset.y)) if all_rows else experiment.development_rows
     try:
-        with Pool(jobs) as pool:
+        with pool:
             void = find_voids(evaluation, [model], pool, cache, progress)[model]
             winner = _tuned(evaluation, model, rows, pool, cache, progress)
             members = {}

@@ -36,10 +36,12 @@ class Pool(ExitStack):
         self.jobs, self._scheduler = None if jobs == -1 else jobs, scheduler
         self._busy: dict[WarmUp, float] = {}
         self._relieved: set[WarmUp] = set()
-        self._feeders: list[threading.Thread] = []
+        self._feeders: dict[threading.Thread, threading.Event] = {}
 
     def join(self) -> None:
-        """Waits for the threads of a closed pool. After Ctrl-C, one may still be in a fit."""
+        """Stops the threads of a closed pool. After Ctrl-C, one may first have to end a fit."""
+        for stopped in self._feeders.values():
+            stopped.set()
         for thread in self._feeders:
             thread.join()
 
@@ -139,7 +141,7 @@ class Pool(ExitStack):
                 while not core.ready(warm_up):
                     if piles_up(rank):
                         core.warm(warm_up)
-                    if drained.wait(0.01):
+                    if drained.wait(0.01) or stopped.is_set():
                         return
                 for result in work(core):
                     events.put((result,))
@@ -151,10 +153,11 @@ class Pool(ExitStack):
             finally:
                 events.put(None)
 
-        self._feeders = [thread for thread in self._feeders if thread.is_alive()]
+        self._feeders = {t: event for t, event in self._feeders.items() if t.is_alive()}
         for rank, core in enumerate(cores):
-            self._feeders.append(threading.Thread(target=feed, args=(rank, core), daemon=True))
-            self._feeders[-1].start()
+            thread = threading.Thread(target=feed, args=(rank, core), daemon=True)
+            thread.start()
+            self._feeders[thread] = stopped
         try:
             for _ in cores:
                 while (event := events.get()) is not None:

@@ -19,6 +19,8 @@ from tests.docs.manual import DOCS, PAGES, PENGUINS, blocks, inline_tokens, page
 
 # The second of these pages describes the site that the first one builds.
 START = [DOCS / "start" / "tutorial.md", DOCS / "start" / "reading-a-report.md"]
+# Its Python needs a built site, which test_charts_guide.py gives it.
+CHARTS = DOCS / "guides" / "charts.md"
 
 
 class Reader:
@@ -93,7 +95,9 @@ def test_the_tutorial_prints_what_it_quotes_and_its_python_reads_the_result(read
     assert low < value == models["tree"].metrics["f1_macro"].value < high
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page not in START], ids=page_id)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page not in (*START, CHARTS)], ids=page_id
+)
 def test_a_page_quotes_only_what_its_commands_give(reader, page):
     reader.follow(page)
 

@@ -33,7 +33,8 @@ def _answer(view: DatasetView, model: str) -> str:
         sentences.append(f"For {view.label(model)}, {metric} {spread} {splits}.")
     if result.timing and model != BASELINE:
         subject = "It" if sentences else view.label(model)
-        tuned = result.search or (result.threshold and result.threshold.metric)
+        searched = any(view.dataset.models[name].search for name in (model, *result.blend))
+        tuned = searched or (result.threshold and result.threshold.metric)
         untuned = ", without tuning" if tuned else ""
         sentences.append(f"{subject} takes {duration(result.timing.fit)} to fit{untuned}.")
     return " ".join(sentences)

@@ -6,10 +6,12 @@ import gc
 import io
 import os
 import random
+import signal
 import subprocess
 import sys
 import textwrap
 import threading
+import time
 import warnings
 import weakref
 
@@ -188,7 +190,7 @@ def state_of_process():
         "threads": ({*threading.enumerate()}, [pool["num_threads"] for pool in threadpool_info()]),
         "functions": (os.stat, os.path.join, builtins.__import__, os._Environ.__getitem__),
         "places": ([*sys.path], os.getcwd(), dict(os.environ), gc.get_threshold()),
-        "classes": dict(vars(Locking)),
+        "classes": (Locking.fit, Locking.transform),
     }
 
 
@@ -215,6 +217,26 @@ def test_the_callers_process_frame_and_estimators_stay_as_they_were(numbers):
     table["churn"], table["tenure"] = y[::-1].to_numpy(), 0
     models["tree"].set_params(decisiontreeclassifier__max_depth=1)
     assert report.fit("tree").predict(x).tolist() == expected.tolist()
+
+
+class Interrupting(Locking):
+    def fit(self, x, y=None):
+        with LOCK:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(0.3)
+        return self
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+def test_an_interrupt_during_a_fit_leaves_the_process_as_it_was(numbers):
+    compare([LogisticRegression()], numbers, "churn", **QUICK)
+    model = make_pipeline(Interrupting(), LogisticRegression())
+    before = state_of_process()
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        compare([model], numbers, "churn", **QUICK)
+    signal.signal(signal.SIGINT, handler)
+    assert state_of_process() == before
 
 
 def test_a_report_that_is_dropped_frees_its_table(numbers):

@@ -22,6 +22,7 @@ from evalreport.compiler.progress import Progress
 from evalreport.compiler.render import Renderer
 from evalreport.core.cache import Cache
 from tests.report import filled
+from tests.report.drawers import undrawn
 from tests.topics.history.recorded import opened, recorded, scaled, with_dataset
 
 pytestmark = pytest.mark.xdist_group("history")
@@ -324,3 +325,15 @@ def test_without_git_the_label_is_the_time(built, tmp_path, file, monkeypatch):
     monkeypatch.setenv("PATH", "")
     recorded(results, tmp_path, None)
     assert re.fullmatch(r"\d{4}-\d\d-\d\d \d\d:\d\d", *labels(file))
+
+
+def test_export_draws_a_history_and_adds_nothing_to_it(project, study, monkeypatch):
+    monkeypatch.setattr(Renderer, "draw", lambda _, charts: undrawn(charts))
+    for depth in (1, 3):
+        project.write("study.toml", study(depth=depth))
+        assert project.invoke("build", "study.toml", "--history", "past").returncode == 0
+    before = (project.folder / "past/study.jsonl").read_bytes()
+    project.write("study.toml", study(depth=2))
+    listed = project.invoke("export", "study.toml", "--list", "--history", "past", "-j", "1")
+    assert "d_history-score-by-build" in listed.stdout
+    assert (project.folder / "past/study.jsonl").read_bytes() == before
