@@ -69,8 +69,9 @@ class MadeInPython(Pipeline):
         """This learner with the form of the table that its first step needs."""
         built = [part.build(self._builder(None)) for part in self.parts]
         _check_positions(built[0], name, dataset, self.features)
-        step = first_step(built[0])
-        readers = [inner for inner, same_columns, *_ in nested_in(step) if same_columns]
+        readers = [
+            inner for inner, same_columns, *_ in nested_in(first_step(built[0])) if same_columns
+        ]
         # A search may put another step first.
         swaps = any(
             isinstance(v, dict) for candidate in self.candidates for v in candidate.values()
@@ -81,7 +82,7 @@ class MadeInPython(Pipeline):
         unusable = _unusable(readers, dataset, self.features)
         if unusable:
             text = (
-                f"{type(step).__name__} cannot take {joined([*map(quoted, unusable)], 'columns')} "
+                f"The estimator cannot take {joined([*map(quoted, unusable)], 'columns')} "
                 "unencoded, so the table gets the automatic encoding."
             )
             readings = (Reading(text=text, model=self.model),)

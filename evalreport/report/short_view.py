@@ -1,6 +1,6 @@
 """What a `Report` shows of itself: the decision, the leaderboard, and what could be wrong."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from html import escape
 
 from evalreport.core.terminal import inert
@@ -47,11 +47,10 @@ def _html_of(view: DatasetView, results: Results) -> Iterator[str]:
     if len(results.datasets) > 1:
         yield f"<h4>{_safe(view.title)}</h4>"
     yield f"<p><strong>{_safe(conclusion.headline)}</strong> {_safe(conclusion.support)}</p>"
-    header = "".join(f"<th{_LEFT}>{_safe(c)}</th>" for c in ("Rank", "Model", board.title, ""))
     rows = ("".join(f"<td{_LEFT}>{_safe(cell)}</td>" for cell in row) for row in board.rows)
     body = "".join(f"<tr>{row}</tr>" for row in rows)
-    yield f'<table style="margin-left:0"><thead><tr>{header}</tr></thead>'
-    yield f"<tbody>{body}</tbody></table>"
+    caption = f'<caption style="text-align:left;caption-side:top">{_safe(board.title)}</caption>'
+    yield f'<table style="margin-left:0">{caption}<tbody>{body}</tbody></table>'
     yield f"<p>{_safe(board.left)}</p>" if board.left else ""
 
 
@@ -73,25 +72,27 @@ def _remarks(results: Results) -> Iterator[str]:
     """Failures, warnings, and how the data was read. A place names only what can differ."""
     several = len(results.datasets) > 1
 
-    def placed(kind: str, dataset: str, model: str | None, text: str) -> str:
-        place = "/".join(filter(None, [dataset if several else "", model]))
+    def placed(kind: str, dataset: str, models: Iterable[str | None], text: str) -> str:
+        titles = ", ".join(map(results.datasets[dataset].spoken, filter(None, models)))
+        place = ": ".join(filter(None, [dataset if several else "", titles]))
         return f"{kind}{f' ({place})' if place else ''}: {text}"
 
     for gate in results.failed_gates():
-        yield placed("Gate failed", gate.dataset, None, results.gate_text(gate))
+        yield placed("Gate failed", gate.dataset, (), results.gate_text(gate))
     warnings, readings = [], []
     for name, dataset in results.datasets.items():
         for key, model in dataset.models.items():
             if model.status == "failed":
-                yield placed("Failed", name, key, model.error or "")
+                yield placed("Failed", name, [key], model.error or "")
         for finding in sorted(dataset.warnings(), key=lambda finding: not finding.voids):
             text = f"{finding.message} [{finding.code}]"
             warnings.append(
-                placed("Void" if finding.voids else "Warning", name, finding.model, text)
+                placed("Void" if finding.voids else "Warning", name, [finding.model], text)
             )
-        readings += [
-            placed("Read", name, reading.model, reading.text) for reading in dataset.readings
-        ]
+        by_text: dict[str, list[str | None]] = {}
+        for reading in dataset.readings:
+            by_text.setdefault(reading.text, []).append(reading.model)
+        readings += [placed("Read", name, models, text) for text, models in by_text.items()]
     yield from _first(warnings, _MOST_WARNINGS, "more warning", "findings() has them all.")
     yield from _first(readings, _MOST_READINGS, "more reading", "The saved report has them all.")
 

@@ -174,7 +174,7 @@ def test_a_bare_estimator_gets_text_encoded_and_the_report_says_so(customers):
     models = {"object": LogisticRegression(), "named": "LogisticRegression"}
     report = compare(models, table, "churn", **QUICK)
     assert split_scores(report, "object") == split_scores(report, "named")
-    assert 'Read (object): LogisticRegression cannot take "plan" unencoded' in str(report)
+    assert 'Read (object): The estimator cannot take "plan" unencoded' in str(report)
 
 
 def test_an_estimator_that_takes_categories_and_gaps_gets_them(customers):
