@@ -134,7 +134,8 @@ def _review(
     if old:
         progress.warnings.append(
             f'{study.path}: it has replaced "{old.title}", a study of the same name from another '
-            f"file ({old.provenance.command}). To have both in the site, rename one file."
+            f"file ({old.provenance.command or 'made in Python'}). To have both in the site, "
+            "rename one file."
         )
     progress.warnings.extend(dead_links(study, pages[f"{study.name}/report.html"]))
     for note in unembedded(study):

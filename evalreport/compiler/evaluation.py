@@ -168,6 +168,10 @@ class Evaluation:
         with self.runner(pool, cache, progress, experiment) as runner:
             return run_experiment(experiment, runner)
 
+    def changed(self) -> list[str]:
+        """What its models and metrics read, and would now find otherwise."""
+        return self._inputs.changed()
+
     def secrets(self) -> Secrets:
         """The values to redact from output, including those that code has read so far."""
         return secrets_of(self.study, self.inputs.environment())

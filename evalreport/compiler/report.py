@@ -24,8 +24,6 @@ if TYPE_CHECKING:
     import altair as alt
     import pandas as pd
 
-    from evalreport.execution.experiment import Experiment
-
 
 @dataclass(frozen=True)
 class Evaluations:
@@ -128,7 +126,7 @@ class Report:
         with undisturbed(pool := Pool(evaluated.jobs), progress):
             experiment, reads = evaluation.prepared(), files_read([evaluation])
             code, cache = experiment.code, Cache(evaluated.cache)
-            _refuse_changed(experiment, model)
+            _refuse_changed(evaluation, model)
             if output is not None:
                 check_model_file(Path(output), reads)
             pipeline = fit_for_use(evaluation, model, pool, cache, progress, all_rows=all_rows)
@@ -161,16 +159,22 @@ class Report:
         return self._evaluated
 
 
-def _refuse_changed(experiment: "Experiment", name: str) -> None:
+def _refuse_changed(evaluation: Evaluation, name: str) -> None:
     """Raises `InputError` if the caller's code would now fit another model than it did."""
+    experiment, changed = evaluation.experiment, evaluation.changed()
     for model in experiment.only([name]).unblended.models.values():
-        names = *model.learner.code_names, *code_names(model.candidates)
-        for held in (held for held in experiment.code.objects_of(names) if held.has_changed()):
-            message = (
-                f"a variable or function that {held.label} uses has changed since it was "
-                "evaluated, so its scores would not be this fit's. Evaluate it again."
-            )
-            raise InputError([Problem("", f"models.{name}", message)])
+        objects = experiment.code.objects_of(
+            [*model.learner.code_names, *code_names(model.candidates)]
+        )
+        changed += [
+            f"a variable or function that {o.label} uses" for o in objects if o.has_changed()
+        ]
+    if changed:
+        message = (
+            f"{changed[0]} has changed since it was evaluated, so its scores may not be this "
+            "fit's. Evaluate it again."
+        )
+        raise InputError([Problem("", f"models.{name}", message)])
 
 
 def _frame(table: frames.Tidy) -> Any:

@@ -42,5 +42,8 @@ def save(
     changes = write_site(path, [(results, pages)], assets=render.assets(), reads=reads)
     progress.warnings.extend(changes.warnings())
     for old in changes.replaced.values():
-        progress.warn(f'It has replaced "{old.title}", a study of the same name from another file.')
+        progress.warn(
+            f'It has replaced "{old.title}", a study of the same name on other data or from '
+            "another file. To have both in the site, give one another name."
+        )
     return path / results.study / "index.html"

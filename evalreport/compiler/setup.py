@@ -17,6 +17,7 @@ from evalreport.core.errors import Refused, within
 from evalreport.data.dataset import Dataset
 from evalreport.data.external import read_external
 from evalreport.data.graded import read_items
+from evalreport.data.io.memory import ask_about_order
 from evalreport.data.io.sources import Unlabelled, all_missing
 from evalreport.data.io.table import RawTable
 from evalreport.data.reading import make_dataset
@@ -140,6 +141,8 @@ class Setup:
     def _dataset(self, name: str, table: RawTable) -> Dataset | None:
         study, problems = self._study, self._problems
         learners = self._learners_of(name)
+        if study.trains(name):
+            ask_about_order(table, study.spec.datasets[name], study.evaluation(name).split)
         requested = [column for learner in learners for column in learner.requested]
         roles, spec = find_roles(table, study, name, problems, requested), study.spec.datasets[name]
         for key, model in study.models(name).items():

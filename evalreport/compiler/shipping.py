@@ -12,7 +12,15 @@ from evalreport.compiler.evaluation import Evaluation
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.voids import find_voids, void_warning
 from evalreport.core.cache import Cache
-from evalreport.core.errors import FitFailed, InputError, Problem, Refused, blaming, prefixed
+from evalreport.core.errors import (
+    FitFailed,
+    InputError,
+    Problem,
+    Refused,
+    blaming,
+    prefixed,
+    without_markers,
+)
 from evalreport.data.columns import Columns
 from evalreport.data.dataset import Dataset
 from evalreport.data.fields import CategoryField, NumberField
@@ -90,7 +98,8 @@ def fit_for_use(
         ):
             pipeline = learner.fit_pipeline(training, winner.threshold)
     except Refused as refusal:
-        raise FitFailed(f"{evaluation.study.name}/{evaluation.name}/{model}: {refusal}") from None
+        place = f"{evaluation.study.name}/{evaluation.name}/{model}"
+        raise FitFailed(f"{place}: {without_markers(str(refusal))}") from None
     columns = training.columns(learner.features).take(rows)
     pipeline.evalreport_ |= _metadata(evaluation, model, learner, winner, columns) | {
         "void": [reason.model_dump() for reason in void]

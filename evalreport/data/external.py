@@ -40,7 +40,7 @@ def read_external(
     if external.table is None:
         table = read_labelled(path, roles.target, read, header)
     else:
-        table = labelled(read_memory(external.table, code), name, roles.target, header)
+        table = labelled(read_memory(external.table, code, spec), name, roles.target, header)
     table = _under_names(table, roles, dataset.features)
     check_read(table, external.read)
     day_first = external.read.day_first
@@ -97,14 +97,14 @@ def read_external(
 
 
 def _like(original: Column, column: Column, name: str, cells: Cells, roles: Roles) -> Column:
-    """A feature with the label and dtype that the caller's own frame gives the `original`."""
+    """A feature under the `original`'s own label: a frame's as it is, and a file's in its dtype."""
     if original.own is None:
         return column
     own = with_own(column, name, cells, roles).own
-    if own and own.whole.dtype == original.own.whole.dtype:
+    if own:
         return replace(column, own=original.own.holding(own.series))
     made = original.own.like(column.spelt, original.own_labels, cells.written(name))
-    return replace(column, own=original.own.holding(made.series, own and own.series.index))
+    return replace(column, own=made)
 
 
 def _under_names(table: RawTable, roles: Roles, features: Sequence[str]) -> RawTable:

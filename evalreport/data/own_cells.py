@@ -43,6 +43,10 @@ class OwnCells:
         taken = cells.copy() if self.rows is None else cells.take(self.rows)
         return pd.Series(taken, dtype=object, copy=False) if taken.dtype == object else taken
 
+    @property
+    def holds_text(self) -> bool:
+        return all(isinstance(cell, str) for cell in self.whole.dropna().unique())
+
     def take(self, rows: Array | slice) -> "OwnCells":
         positions = np.arange(len(self.whole)) if self.rows is None else self.rows
         return replace(self, rows=positions[rows])

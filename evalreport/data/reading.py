@@ -116,6 +116,11 @@ def make_dataset(
     )
     predicted = cells.table.frame[[*roles.predictions, *flag_columns]]
     predictions = replace(cells.table, frame=predicted, own={})
+    for name in (name for name in features if name in cells.table.own):
+        own = cells.table.own[name].series
+        if own.dtype.kind == "f" and np.isinf(own.to_numpy(float, na_value=0)).any():
+            text = f"{quoted(name)} holds infinity, which checks and the encoding take for missing."
+            builder.state(name, text)
     readings: list[Reading] = [*dict.fromkeys(builder.readings)]
     readings += [*(times.readings if times else ()), *(history.readings if history else ())]
     return Dataset(

@@ -131,7 +131,9 @@ def read_labels(builder: SchemaBuilder, name: str, listed: Sequence[str] = ()) -
     if not listed and not builder.is_exact(name):
         keep_apart = _exact_answer("they are different classes", name, training.read)
         ask_about_punctuation(name, column.categories or (), keep_apart)
-    return _as_numbers(column)
+    own = builder.cells.table.own.get(name)
+    # The caller's own code compares with "1" where its frame holds that text.
+    return column if own and own.holds_text else _as_numbers(column)
 
 
 def ask_about_punctuation(name: str, labels: Sequence[str], *otherwise: Answer) -> None:

@@ -181,6 +181,14 @@ class Inputs:
         """Whether the files that `paths` stand for have changed since these inputs were made."""
         return self.listed() != self._first_listed
 
+    def changed(self) -> list[str]:
+        """The files and variables that users' code read, and that are no longer as they were."""
+        trace = self.seen()
+        opened = (read for read in trace.changed() if read.kind in ("content", "named"))
+        names = {name for reader, name, _ in trace.variables if not reader} - trace.assigned
+        variables = (name for name in names if self.at_start.get(name) != os.environ.get(name))
+        return [*(read.path for read in opened if not trace.wrote(read)), *sorted(variables)]
+
     @cached_property
     def imports(self) -> Imports:
         """The users' sources and the libraries that `modules` import, directly or not."""

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from evalreport.core.errors import Refused
 from evalreport.core.hashing import digest
@@ -26,7 +27,6 @@ from evalreport.resampling.inner import InnerSplitter
 from evalreport.resampling.splits import Split
 from evalreport.study.schema.models import StoppingSpec
 from evalreport.tasks.coding import Coding
-from evalreport.tasks.labels import UNMATCHED
 from evalreport.usercode.builder import Builder
 
 _OVERSAMPLING_THE_RAREST = ("auto", "minority", "not majority", "all")
@@ -44,6 +44,8 @@ class Recipe(Learner):
     as_polars: bool = False
     # Whether an unencoded table of numbers is given as an array, which is quicker to validate.
     as_array: bool = False
+    # Whether it is fitted on the data's own labels, and not on codes.
+    as_labels: bool = False
     weighted: bool = True
     stopping: StoppingSpec | None = None
     # Whether a parameter takes class 1 for the positive one.
@@ -67,7 +69,7 @@ class Recipe(Learner):
                 self.features,
                 self.seed,
                 self.encodes,
-                (self.as_read, self.as_polars, self.as_array),
+                (self.as_read, self.as_polars, self.as_array, self.as_labels),
                 encoders,
                 self.positive_last,
                 self.inner,
@@ -100,7 +102,7 @@ class Fitting:
         features, library = features.dense_if_needed(estimator), library_of(estimator)
         with measured(features.cost) as cost:
             features = _for_boosters(self._adapted(estimator, features), features)
-            x, y = safe_copy(features.x, estimator), safe_copy(features.y, estimator)
+            x, y = safe_copy(features.x, estimator), self._target(features, estimator)
             rows = Rows(x, y, self._weights(self._split.train))
             if stopping := self.recipe.stopping:
                 validation = self._validation(features)
@@ -141,6 +143,8 @@ class Fitting:
     @cached_property
     def _coding(self) -> Coding:
         dataset, coding = self.training.dataset, self.training.coding
+        if self.recipe.as_labels:
+            return dataset.task.label_coding(dataset.y[self._split.train])
         if self.recipe.stopping:
             coding = dataset.task.coding(dataset.y[self._split.train])
         return coding.positive_last() if self.recipe.positive_last else coding
@@ -187,7 +191,7 @@ class Fitting:
     def _step(self, part: Part, before: Features) -> Features:
         step = part.build(self._builder)
         before = before.dense_if_needed(step)
-        x, y = safe_copy(before.x, step), safe_copy(before.y, step)
+        x, y = safe_copy(before.x, step), self._target(before, step)
         with measured(before.cost) as cost:
             self._adapted(step, before)
             if not hasattr(step, "fit_resample"):
@@ -195,15 +199,27 @@ class Fitting:
             check_neighbours(step, y, self._coding.label)
             x, y = step.fit_resample(x, y)
         # A sampler acts only in training, so its transform is the identity.
-        return Features(x, y, cost, lambda rows: rows, before)
+        return Features(x, np.asarray(y), cost, lambda rows: rows, before)
+
+    def _target(self, features: Features, step: Any) -> Any:
+        """A step's `y`. Beside the caller's own frame it is a series, for code that aligns them."""
+        dataset = self.training.dataset
+        own = dataset.columns[self.recipe.features[0]].own if self.recipe.features else None
+        if own is None or own.polars or self.recipe.is_scikit_learns:
+            return safe_copy(features.y, step)
+        index = features.x.index if hasattr(features.x, "iloc") else None
+        if index is None and features.rows is not None:
+            index = own.take(features.rows).series.index
+        return pd.Series(features.y, index, name=dataset.target_name, copy=True)
 
     def _validation(self, features: Features) -> Rows:
         """The rows set aside for early stopping, through the fitted steps."""
         rows = self._split.test
-        y = self._coding.encode(self.training.dataset.y[rows])
+        values = self.training.dataset.y
         if self._coding.classes:
             # A booster cannot be scored on a class that it has not met.
-            rows, y = rows[y != UNMATCHED], y[y != UNMATCHED]
+            rows = rows[np.isin(values[rows], values[self._split.train])]
+        y = self._coding.encode(values[rows])
         x = features.apply(self.training.columns(self.recipe.features).take(rows))
         return Rows(x, y, self._weights(rows))
 

@@ -144,7 +144,7 @@ def _has_notation(column: Column) -> bool:
 def in_own_form(column: Column, form: Mapping[str, Any], written: pd.Series | None) -> Column:
     """A column of other rows, with the cells that one of `own_forms` would have for it."""
     template = OwnCells(form["empty"], form["polars"])
-    if column.own and column.own.whole.dtype == template.whole.dtype:
+    if column.own:
         return replace(column, own=template.holding(column.own.series))
     return replace(column, own=template.like(column.spelt, form["labels"], written))
 

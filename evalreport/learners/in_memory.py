@@ -34,7 +34,7 @@ _TAKE_TEXT = ("Encoder", "FunctionTransformer")
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MadeInPython(Pipeline):
-    """A pipeline that ends in the caller's estimator, and gives it the table as it is.
+    """A pipeline that ends in the caller's estimator, and gives it the data as they are.
 
     The table is encoded only if the estimator could not otherwise be fitted.
     """
@@ -63,6 +63,10 @@ class MadeInPython(Pipeline):
 
     def bound(self, name: str, splitter: Splitter, problems: Problems) -> Learner:
         learner = self._for_table(name, splitter.dataset) if self.may_encode else self
+        estimators = nested_in(self.code.find(self.parts[-1].estimator))
+        takes_labels = all(library_of(inner).takes_labels for inner, *_ in estimators)
+        if takes_labels or {*map(repr, splitter.dataset.task.classes)} == {"0", "1"}:
+            learner = replace(learner, as_labels=True, positive_last=False)
         return Pipeline.bound(learner, name, splitter, problems)
 
     def _for_table(self, name: str, dataset: Dataset) -> "MadeInPython":
@@ -101,7 +105,7 @@ class MadeInPython(Pipeline):
 
     @property
     def plain_features(self) -> tuple[str, ...]:
-        return self.features if self.reads_numbers else self.encoded
+        return self.features if self.reads_numbers and not self.encodes else self.encoded
 
 
 def _unusable(readers: Sequence[Any], dataset: Dataset, features: Sequence[str]) -> list[str]:

@@ -90,6 +90,8 @@ class Learner(ABC):
     lost: Sequence[str] = ()
     # For a model saved by `evalreport fit`: the target leaks that its own study found.
     known_leaks: Sequence[str] = ()
+    # The class of an estimator inside it that was fitted to a target before any split.
+    prefitted: str | None = None
     # How many test rows are known to have been among the training rows.
     retested: int = 0
     # For a study's `score`: 1, or -1 if predictions hold it negated so that higher is positive.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from evalreport.learners.redacting import without_data
 from evalreport.usercode.builder import nested_parameters
 
 _DEEPEST = 12
@@ -42,6 +43,7 @@ def steps_of(estimator: Any) -> Iterator[Any]:
 
 def printed(estimator: Any) -> str:
     """The estimator's repr, or an outline of its top levels if it is deeply nested."""
+    estimator = without_data(estimator)
     deep = _is_deeper(estimator, _DEEPEST_PRINTED)
     text = "\n".join(_outline("", estimator, 0)) if deep else repr(estimator)
     return re.sub(r" at 0x[0-9a-fA-F]+", "", text)[:2_000]

@@ -16,7 +16,7 @@ from evalreport.learners.fitting import Fitting, Recipe, check_neighbours
 from evalreport.learners.frames import as_frame
 from evalreport.learners.learner import Candidate, Learner, Predictor, Traits
 from evalreport.learners.libraries import library_for, library_of
-from evalreport.learners.nesting import is_sampler, keeps_columns
+from evalreport.learners.nesting import is_sampler, keeps_columns, nested_in
 from evalreport.learners.parts import CalendarPart, Part, check_built, parts_of
 from evalreport.learners.selectors import needs_pandas, selects_as_read, unread_columns
 from evalreport.learners.training import Training, layout_of
@@ -29,6 +29,7 @@ from evalreport.study.schema.models import CALENDAR, ModelSpec, StoppingSpec
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import Builder
 from evalreport.usercode.code import code_names
+from evalreport.usercode.objects import has_learnt_a_target
 
 _RANKING = ("predict_proba", "decision_function")
 
@@ -90,6 +91,7 @@ class Pipeline(Recipe):
             traits=traits,
             stopping=_stopping(spec.early_stopping, finals),
             positive_last=positive_last,
+            prefitted=learner._prefitted([*steps, built]),
             as_read=not learner.encodes and selects_as_read([*steps, built], learner._own_strings),
             as_polars=learner._has_own_code and not any(map(needs_pandas, [*steps, built])),
         )
@@ -257,6 +259,13 @@ class Pipeline(Recipe):
             why = "its estimator takes none" if self.weighted else "the study says so"
             notes.append(f"It was fitted without the weights, since {why}. It is scored with them.")
         return notes
+
+    def _prefitted(self, built: Sequence[Any]) -> str | None:
+        inside = (inner for part in built for inner, *_ in nested_in(part))
+        frozen = (i.estimator for i in inside if type(i).__name__ == "FrozenEstimator")
+        kinds = [type(inner).__name__ for inner in frozen if has_learnt_a_target(inner)]
+        held = (held.prefitted for held in self.code.objects_of(self.code_names))
+        return next(filter(None, (*kinds, *held)), None)
 
     @property
     def _own_strings(self) -> set[str]:

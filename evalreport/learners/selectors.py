@@ -94,8 +94,9 @@ def first_step(estimator: Any) -> Any:
     if steps := getattr(estimator, "steps", None):
         return first_step(steps[0][1])
     inner = getattr(estimator, "estimator", getattr(estimator, "regressor", None))
-    # A user's own wrapper may change the table on its way in.
-    if inner is not None and type(estimator).__module__.startswith("sklearn."):
+    # A user's own wrapper may change the table on its way in, and a frozen one has its own needs.
+    package, _, module = type(estimator).__module__.partition(".")
+    if inner is not None and package == "sklearn" and not module.startswith("frozen"):
         return first_step(inner)
     return estimator
 

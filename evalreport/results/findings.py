@@ -12,6 +12,7 @@ CODES = {
     "synthetic-rows": "Test rows do not lie in line between training rows, as those of SMOTE do.",
     "leaky-feature": "No column, and no linear mix of columns, all but gives the target.",
     "training-rows": "No model is scored on rows that it is known to have been trained on.",
+    "prefitted-model": "No model holds an estimator that was fitted before the splits.",
     "reversed-score": "No score runs against its stated direction.",
     "shared-groups": "No subject is seen to be on both sides of a split, despite the groups.",
     "ignored-columns": "No selector of columns by dtype comes up empty and loses features.",

@@ -132,15 +132,21 @@ def _replaced(root: Path, folders: Iterable[str], built: Iterable[Results]) -> d
 def _from_another_file(old: Results, new: Results) -> bool:
     """Whether two results come from different study files: their paths and contents both differ.
 
-    Contents include the data's hashes. False if either path is unknown.
+    Contents include the data's hashes. False if either path is unknown. A study that was made in
+    Python has no path, and is known by its data.
     """
+    if not (old.provenance.file and new.provenance.file):
+        return old.provenance.file != new.provenance.file or _data(old) != _data(new)
     places = {old.provenance.location, new.provenance.location}
     return len(places - {None}) == 2 and _content(old) != _content(new)
 
 
 def _content(results: Results) -> object:
-    hashes = [dataset.data_hash for dataset in results.datasets.values()]
-    return results.provenance.source, results.provenance.included, hashes
+    return results.provenance.source, results.provenance.included, _data(results)
+
+
+def _data(results: Results) -> list[str]:
+    return [dataset.data_hash for dataset in results.datasets.values()]
 
 
 def _studies(

@@ -13,7 +13,7 @@ from evalreport.metrics.arguments import BINARY_MAKERS, MULTICLASS_MAKERS, REGRE
 from evalreport.metrics.prediction import Array, Label
 from evalreport.metrics.table import BINARY, MULTICLASS, REGRESSION
 from evalreport.results.wording import joined, quoted
-from evalreport.tasks.coding import BinaryCoding, ClassCoding, Coding, OutsideCoding
+from evalreport.tasks.coding import BinaryCoding, ClassCoding, Coding, LabelCoding, OutsideCoding
 from evalreport.tasks.constants import ClassConstants, Constants
 from evalreport.tasks.labels import PLAIN, UNMATCHED, as_text, as_typed, find_label, match
 from evalreport.tasks.task import Task
@@ -149,6 +149,10 @@ class Classification(Task):
         return ClassCoding(
             tuple(self.labels), tuple(np.flatnonzero(np.bincount(training)).tolist())
         )
+
+    def label_coding(self, training: Array) -> Coding:
+        seen = sorted(np.flatnonzero(np.bincount(training)).tolist(), key=self.classes.__getitem__)
+        return LabelCoding(tuple(self.labels), tuple(seen), tuple(self.classes))
 
     def outside_coding(
         self, learnt: Sequence[object] | None, stated: Sequence[Label] | None

@@ -25,6 +25,11 @@ class Coding:
         """The number of classes that the estimator is trained on, or 0 for a numeric target."""
         return 0
 
+    @property
+    def learnt(self) -> list[Any]:
+        """Those classes as the estimator sees them, in its order."""
+        return [*range(self.classes)]
+
     def encode(self, values: Array) -> Array:
         """Converts the dataset's target values to those that the estimator is fitted on."""
         return values
@@ -40,7 +45,7 @@ class Coding:
         return str(code)
 
     def spellings(self, classes: Sequence[Label]) -> Array | None:
-        """The dataset's label for each of the estimator's codes, or None for a numeric target."""
+        """The dataset's label for each of the estimator's codes, or None if it has no codes."""
         return None
 
     def keyed(self, by_label: Mapping[Any, Any]) -> dict[Any, Any]:
@@ -175,6 +180,42 @@ class BinaryCoding(ClassCoding):
 
     def listed(self, by_class: Sequence[Any]) -> Sequence[Any]:
         return by_class[::-1] if self.swapped else by_class
+
+
+@dataclass(frozen=True)
+class LabelCoding(ClassCoding):
+    """Gives an estimator the data's own labels, which are `cells`, as scikit-learn would."""
+
+    cells: tuple[Label, ...]
+
+    @property
+    def learnt(self) -> list[Any]:
+        return [self.cells[index] for index in self.seen]
+
+    def encode(self, values: Array) -> Array:
+        return np.array(self.cells, object if isinstance(self.cells[0], str) else None)[values]
+
+    def decode(self, answers: Array) -> Array:
+        given = answers.tolist()
+        known = {cell: index for index, cell in enumerate(self.cells)}
+        for answer in set(given) - known.keys():
+            known[answer] = match([answer], self.labels)[0]
+            if known[answer] == UNMATCHED:
+                raise Refused(f"the model answered {foreign(repr(answer))}, which is no class.")
+        return np.array([known[answer] for answer in given], np.int16)
+
+    def label(self, code: int) -> str:
+        return str(code)
+
+    def spellings(self, classes: Sequence[Label]) -> Array | None:
+        return None
+
+    def keyed(self, by_label: Mapping[Any, Any]) -> dict[Any, Any]:
+        return {self.learnt[code]: value for code, value in super().keyed(by_label).items()}
+
+    def code_of(self, pos_label: Any) -> Any:
+        index = match([pos_label], self.labels)[0]
+        return pos_label if index == UNMATCHED else self.cells[index]
 
 
 @dataclass(frozen=True)

@@ -190,6 +190,10 @@ class Task(ABC):
         """The target coding for an estimator that will be fitted on these training targets."""
         return Coding()
 
+    def label_coding(self, training: Array) -> Coding:
+        """The like for an estimator that is to see the data's own labels."""
+        return self.coding(training)
+
     def outside_coding(
         self, learnt: Sequence[object] | None, stated: Sequence[Label] | None
     ) -> Coding:

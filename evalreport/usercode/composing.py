@@ -19,7 +19,7 @@ from evalreport.core.errors import Refused, within
 from evalreport.core.toml import key as toml_key
 from evalreport.core.toml import toml
 from evalreport.usercode.code import Composed
-from evalreport.usercode.objects import InMemory, hold, hold_table, is_users_own
+from evalreport.usercode.objects import InMemory, hold, hold_table, is_users_own, level_names
 
 # The keys under which values are passed to code, and may be anything.
 _ARGUMENTS = ("params", "grid", "random")
@@ -155,8 +155,10 @@ def _dotted_name(given: Any) -> str | None:
 
 def _drop_index(dataset: dict[str, Any], frame: Any) -> None:
     """Keeps a named index from the features, as scikit-learn does. It may have any other role."""
-    levels = [name for name in getattr(frame, "index", pd.Index([])).names if name is not None]
-    hidden = [str(name).strip() for name in levels if name not in frame.columns]
+    levels = level_names(frame.index) if hasattr(frame, "iloc") else []
+    hidden = [
+        str(name).strip() for name in levels if name is not None and name not in frame.columns
+    ]
     dropped = dataset.get("drop", [])
     if hidden and "features" not in dataset and isinstance(dropped, list):
         dataset["drop"] = [*dict.fromkeys([*dropped, *hidden])]

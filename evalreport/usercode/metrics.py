@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from evalreport.core.errors import Refused, unknown, within
+from evalreport.core.errors import Answer, Refused, question, unknown, within
 from evalreport.metrics.arguments import MAKERS, made
 from evalreport.metrics.custom import CustomFormula
 from evalreport.metrics.metric import SMALL_FOLD, Metric, Requirements
@@ -23,6 +23,8 @@ from evalreport.tasks.custom_metrics import metric_arguments, with_positive_clas
 from evalreport.tasks.task import Task
 from evalreport.usercode.builder import Builder, check_parameter, parameters
 from evalreport.usercode.code import Code, argument_strings, code_names, is_scikit_learns
+
+_OF_SCORES = ("y_score", "y_scores", "y_prob", "y_proba", "y_pred_proba", "probas_pred")
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class NamedMetric:
                     )
             title = spec.title or metric.title
             return replace(metric, name=self.name, title=title, keeps_case=bool(spec.title))
+        if "probabilities" in task.predictions and not spec.given("needs"):
+            _ask_about_needs(self.name, code.find_function(spec.function))
         if spec.needs not in task.predictions:
             message = f'The metric "{self.name}" needs {spec.needs}, but this task is {task.name}.'
             raise Refused(message)
@@ -120,6 +124,17 @@ def named_metric(name: str, custom: Mapping[str, MetricSpec]) -> NamedMetric:
         known = [*custom, *known_names(), *MAKERS]
         raise unknown(f'There is no metric "{name}".', name, known, advice=advice)
     return NamedMetric(name, custom.get(name))
+
+
+def _ask_about_needs(name: str, function: Callable[..., Any]) -> None:
+    """Asks if a function would get classes where its signature speaks of scores."""
+    second = [*parameters(function), "", ""][1]
+    if second in _OF_SCORES or getattr(function, "__name__", "") == "log_loss":
+        raise question(
+            f'The function of the metric "{name}" looks like one of probabilities.',
+            Answer("it takes probabilities", "needs", "probabilities", f"metrics.{name}"),
+            Answer("it takes predicted classes", "needs", "values", f"metrics.{name}"),
+        )
 
 
 def _function(spec: MetricSpec, code: Code) -> Callable[..., Any]:

@@ -51,6 +51,8 @@ class InMemory:
     # The strings and names in the user's own code, of which any may name a file or a variable.
     strings: frozenset[str] = frozenset()
     has_own_code: bool = False
+    # The class of an estimator in it that has learnt a target, and that no copy forgets.
+    prefitted: str | None = None
 
     @property
     def value(self) -> Any:
@@ -125,7 +127,20 @@ def _survey(value: Any) -> InMemory:
         libraries=frozenset(surveyor.libraries - {*sys.stdlib_module_names, "cloudpickle"}),
         strings=frozenset(strings),
         has_own_code=surveyor.has_own_code,
+        prefitted=surveyor.prefitted,
     )
+
+
+def has_learnt_a_target(value: Any) -> bool:
+    """Whether an object is a fitted estimator that predicts, or that needed the target."""
+    kind = type(value)
+    if not hasattr(kind, "fit") or not hasattr(value, "n_features_in_"):
+        return False
+    from sklearn.utils import get_tags
+
+    with suppress(AttributeError):
+        return bool(get_tags(value).target_tags.required)
+    return hasattr(kind, "predict")
 
 
 def is_users_own(module: object) -> bool:
@@ -147,6 +162,7 @@ class _Surveyor(cloudpickle.Pickler):  # type: ignore[misc]
         self.libraries: set[str] = set()
         self.strings: dict[str, None] = {}
         self.has_own_code = False
+        self.prefitted: str | None = None
 
     def persistent_id(self, value: Any) -> Any:
         """What to pickle in place of a value, or None for the value itself."""
@@ -160,6 +176,8 @@ class _Surveyor(cloudpickle.Pickler):  # type: ignore[misc]
             return self._code(value)
         if kind in (set, frozenset) and all(type(item) in (str, int, bytes) for item in value):
             return [kind.__name__, *sorted(value, key=repr)]
+        if has_learnt_a_target(value):
+            self.prefitted = self.prefitted or kind.__name__
         if isinstance(value, ModuleType):
             self._note(value.__name__, is_module=True)
         elif isinstance(value, type | FunctionType):
@@ -208,6 +226,15 @@ def _unnamed_reach(code: CodeType) -> Iterator[str]:
         yield MAIN
     if {"query", "eval"} & {*code.co_names} and any("@" in text for text in texts):
         yield "pandas' @"
+
+
+def level_names(index: Any) -> list[Any]:
+    """The names of an index's levels, or None for each that has none. Times always have one."""
+    return ["index"] if index.names == [None] and holds_times(index) else [*index.names]
+
+
+def holds_times(index: Any) -> bool:
+    return type(index).__name__ in ("DatetimeIndex", "PeriodIndex")
 
 
 def hold_table(frame: Any) -> InMemory:

@@ -134,6 +134,10 @@ def test_save_writes_the_site_of_a_build_and_a_loaded_report_writes_the_same(pro
     loaded = Report.load("site/study")
     one_file = loaded.save("one.html").read_text()
     assert one_file in (project.folder / "site/study/report.html").read_text()
+    with pytest.warns(UserWarning, match="It has replaced"):
+        evalreport.compare(
+            ["GaussianNB"], pd.read_csv("later.csv"), "y", name="study", jobs=1
+        ).save()
     project.write("notes.html", "Mine")
     with pytest.raises(OutputError, match=r"notes\.html"):
         report.save("notes.html")

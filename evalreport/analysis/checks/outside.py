@@ -16,6 +16,24 @@ from evalreport.results.base import BASELINE
 from evalreport.results.wording import count, joined, percent, quoted
 
 
+@data_check("prefitted-model")
+def prefitted_model(experiment: Experiment) -> Remarks:
+    # A split that the data bring was there to be respected when that estimator was fitted.
+    if experiment.splitter.method in ("column", "all") or experiment.dataset.held_out is not None:
+        return None
+    remarks = []
+    for name, model in experiment.models.items():
+        if kind := model.learner.prefitted:
+            text = (
+                f"{quoted(name)} holds a {kind} that is already fitted, and that no split fits "
+                "again. If it was fitted on these rows, it knows the test rows: pass it unfitted. "
+                "If it was fitted on others, mute this finding."
+            )
+            voids = {name: "holds an estimator that may have been fitted on its test rows"}
+            remarks.append(voiding(text, voids, named=[name]))
+    return remarks or None
+
+
 @data_check("training-rows")
 def training_rows(experiment: Experiment) -> Remarks:
     outside = {n: m.learner for n, m in experiment.models.items() if not m.learner.trains}

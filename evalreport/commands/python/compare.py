@@ -73,6 +73,11 @@ def _study(models: Any, table: Any, keys: dict[str, Any]) -> dict[str, Any]:
         )
     if not is_frame(table):
         advice = "Call its collect()." if hasattr(table, "collect") else "Use pandas.DataFrame(X)."
+        if hasattr(table, "to_frame"):
+            advice = (
+                'Use X.to_frame("text"), and begin a pipeline for text with '
+                'make_column_transformer((TfidfVectorizer(), "text")).'
+            )
         kind = type(table).__name__
         raise Refused(f"takes a pandas or Polars frame, not a {kind}. {advice}", "table")
     known = _OF_EVALUATION | _OF_STUDY | _OF_DATASET

@@ -64,7 +64,7 @@ def _read_source(spec: DatasetSpec, code: Code, seed: int) -> RawTable:
             _check_apart(code.folder / spec.path, path)
             return table.with_test(test)
         if spec.table is not None:
-            return read_memory(spec.table, code)
+            return read_memory(spec.table, code, spec)
         if spec.builtin is not None:
             return read_builtin(spec.builtin, spec.target)
         return run_loader(spec.loader or "", spec.params, spec.target, Builder(code, seed))

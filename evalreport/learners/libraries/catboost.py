@@ -66,7 +66,7 @@ class CatBoost(Booster):
         super().name_classes(estimator, coding)
         if (weights := self.params(estimator).get("class_weights")) is not None:
             if isinstance(weights, dict):
-                weights = [weights.get(code, 1.0) for code in range(coding.classes)]
+                weights = [weights.get(code, 1.0) for code in coding.learnt]
             self.set(estimator, class_weights=tuple(weights))
 
     def formatted(self, key: str, value: Any) -> Any:

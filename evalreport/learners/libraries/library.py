@@ -58,6 +58,8 @@ class SharedFit(ABC):
 class Library:
     """How to fit an estimator and predict with it. Each library overrides what differs."""
 
+    # Whether it can learn any labels, and not only the codes 0, 1 and so on.
+    takes_labels: ClassVar[bool] = True
     # Parameters that take class 1 for the positive one.
     positive_params: ClassVar[tuple[str, ...]] = ("pos_label", "scale_pos_weight")
     # Parameters that list one value per class.

@@ -22,6 +22,7 @@ _ROUNDS = Sizes(
 
 
 class XGBoost(Booster):
+    takes_labels = False
     threads = ("n_jobs", "nthread")
     positive_params = ("scale_pos_weight", "monotone_constraints", "base_score")
     column_params = {  # noqa: RUF012

@@ -1,3 +1,5 @@
+import copy
+import functools
 import json
 
 import numpy as np
@@ -5,22 +7,36 @@ import pandas as pd
 import polars as pl
 import pytest
 import sklearn
+from catboost import CatBoostClassifier
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from lightgbm import LGBMClassifier
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import fbeta_score
-from sklearn.model_selection import KFold, RepeatedStratifiedKFold, cross_val_score
+from sklearn.metrics import fbeta_score, make_scorer
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    RepeatedStratifiedKFold,
+    TunedThresholdClassifierCV,
+    cross_val_score,
+)
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
+from xgboost import XGBClassifier
 
 import evalreport
 from evalreport import InputError, compare, evaluate
 from evalreport.compiler.render import Renderer
+from evalreport.execution.fits import Workload
+from evalreport.learners.nesting import printed
 from tests.commands.python.scoring import QUICK, expected_scores, split_scores
 from tests.report.drawers import undrawn
 
@@ -356,6 +372,161 @@ def test_a_failure_and_a_leak_are_also_warnings(numbers):
     first = report.scores().groupby("model").first()
     assert first.loc["linear", "void"]
     assert np.isnan(first.loc["knn", "value"])
+
+
+def profit(actual, predicted):
+    return np.mean((predicted == "churn") * np.where(np.asarray(actual) == "churn", 5, -1))
+
+
+@pytest.mark.parametrize(
+    ("labels", "model"),
+    [
+        ((1, 2), GridSearchCV(LogisticRegression(), {"class_weight": [{1: 10}]}, cv=2)),
+        ((1, 2), DummyClassifier(strategy="constant", constant=1)),
+        (("2", "10"), LogisticRegression(class_weight={"2": 10})),
+        (
+            (True, False),
+            CatBoostClassifier(
+                iterations=3,
+                class_weights={True: 5, False: 1},
+                random_seed=0,
+                verbose=0,
+                allow_writing_files=False,
+            ),
+        ),
+        (("churn", "stay"), LGBMClassifier(n_estimators=5, scale_pos_weight=10, verbose=-1)),
+        ((0, 1), XGBClassifier(n_estimators=3, scale_pos_weight=10)),
+        (
+            ("churn", "stay"),
+            TunedThresholdClassifierCV(
+                LogisticRegression(), scoring=make_scorer(profit), cv=2, random_state=0
+            ),
+        ),
+    ],
+)
+def test_parameters_that_speak_of_classes_mean_what_they_do_in_scikit_learn(
+    numbers, monkeypatch, labels, model
+):
+    monkeypatch.setattr(Workload, "is_safe", lambda *_: True)
+    x, y = (
+        numbers.drop(columns="churn"),
+        numbers["churn"].map(dict(zip(("yes", "no"), labels, strict=True))),
+    )
+    report = compare({"m": model}, x, y, metrics="accuracy", positive=labels[0], **QUICK)
+    rows = report.predictions()
+    for _, tested in rows.groupby("split"):
+        train = np.setdiff1d(np.arange(len(x)), tested["id"])
+        fitted = copy.deepcopy(model).fit(x.iloc[train], y.iloc[train])
+        assert [*map(str, tested["prediction"])] == [
+            *map(str, fitted.predict(x.iloc[tested["id"]]))
+        ]
+    assert report.fit("m").predict(x).tolist() == copy.deepcopy(model).fit(x, y).predict(x).tolist()
+
+
+def test_xgboost_gets_codes_for_labels_that_it_would_refuse(numbers, monkeypatch):
+    monkeypatch.setattr(Workload, "is_safe", lambda *_: True)
+    model = XGBClassifier(n_estimators=3)
+    report = compare({"m": model}, numbers, "churn", **QUICK)
+    x, y = numbers.drop(columns="churn"), numbers["churn"] == "yes"
+    assert split_scores(report, "m") == pytest.approx(expected_scores(report, model, x, y))
+    assert set(report.fit("m").predict(x)) == {"yes", "no"}
+
+
+def test_an_estimator_that_stays_fitted_voids_its_model(numbers, monkeypatch):
+    monkeypatch.setattr(Workload, "is_safe", lambda *_: True)
+    x, y = numbers.drop(columns="churn"), numbers["churn"]
+    tree = DecisionTreeClassifier().fit(x, y)
+    models = {
+        "frozen": CalibratedClassifierCV(FrozenEstimator(tree)),
+        "factory": lambda: FrozenEstimator(tree),
+        "used": make_pipeline(
+            FunctionTransformer(lambda d: tree.predict_proba(d)), LogisticRegression()
+        ),
+        "scaled": make_pipeline(FrozenEstimator(StandardScaler().fit(x)), LogisticRegression()),
+        "copied": tree,
+    }
+    with pytest.warns(UserWarning, match="already fitted"):
+        scores = compare(models, numbers, "churn", **QUICK).scores()
+    assert set(scores.query("void")["model"]) == {"frozen", "factory", "used"}
+    assert (
+        not compare(models, numbers, "churn", mute="prefitted-model", **QUICK)
+        .scores()["void"]
+        .any()
+    )
+
+
+def join(rows, people):
+    return rows
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda table: table,
+        lambda table: table["email"],
+        lambda table: table.to_numpy(),
+        lambda table: dict(table.to_numpy()),
+        lambda table: table.to_dict("records"),
+        lambda table: table["email"].tolist(),
+        lambda table: set(table["email"]),
+        lambda table: functools.partial(join, people=table),
+        lambda table: table.merge,
+    ],
+)
+def test_data_in_an_estimators_parameters_is_not_printed(form):
+    people = pd.DataFrame({"email": [f"p{n}@example.org" for n in range(6)], "pay": range(6)})
+    step = FunctionTransformer(join, kw_args={"people": form(people)})
+    text = printed(
+        make_pipeline(make_column_transformer((step, [*"abcdef"])), LogisticRegression(C=3))
+    )
+    assert "@" not in text
+    assert "C=3" in text
+    assert "'f'" in text
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.date_range("2024", periods=160),
+        pd.period_range("2024", periods=160, freq="W", name="week"),
+    ],
+)
+def test_an_index_of_times_asks_whether_the_order_matters(numbers, index):
+    table, name = numbers.set_axis(index), index.name or "index"
+    message = refusal([LogisticRegression()], table, "churn")
+    assert f"pass time={name!r}" in message
+    assert "pass split={'method': 'kfold'}" in message
+    for keys, method in [({"time": name}, "time"), ({"split": {"method": "kfold"}}, "kfold")]:
+        report = compare([LogisticRegression()], table, "churn", learning_curve=False, **keys)
+        dataset = report.results.datasets["data"]
+        assert (dataset.split.method, dataset.data.features) == (method, 2)
+
+
+def test_infinity_reaches_an_estimator_that_takes_it(numbers):
+    table = numbers.assign(charge=numbers["charge"].where(numbers["tenure"] > 9, np.inf))
+    model = HistGradientBoostingClassifier(max_iter=3)
+    report = compare({"m": model}, table, "churn", **QUICK)
+    expected = expected_scores(report, model, table.drop(columns="churn"), table["churn"])
+    assert split_scores(report, "m") == pytest.approx(expected)
+    assert '"charge" holds infinity' in str(report)
+
+
+def test_dates_that_get_the_encoding_are_not_taken_for_categories(numbers):
+    table = numbers.assign(day=pd.date_range("2024", periods=160)[::-1])
+    codes = [
+        set(compare({"m": model}, table, "churn", **QUICK).findings()["code"])
+        for model in (DecisionTreeClassifier(), "DecisionTreeClassifier")
+    ]
+    assert codes[0] == codes[1]
+
+
+def test_a_function_of_probabilities_is_not_given_classes_unasked(numbers):
+    auc = {"function": sklearn.metrics.roc_auc_score, "higher_is_better": True}
+    message = refusal([LogisticRegression()], numbers, "churn", metrics={"auc": auc})
+    assert "add 'needs': 'probabilities' to the dict of metrics.auc" in message
+    metrics = {"auc": auc | {"needs": "probabilities"}, "roc_auc": None}
+    report = compare({"m": LogisticRegression()}, numbers, "churn", metrics=metrics, **QUICK)
+    assert split_scores(report, "m", "auc") == pytest.approx(split_scores(report, "m"))
 
 
 def test_a_dict_may_include_a_file_and_hold_several_tables(project, numbers):

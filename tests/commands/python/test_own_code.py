@@ -49,6 +49,17 @@ class Locking(TransformerMixin, BaseEstimator):
         return x
 
 
+class MeanByPlan(TransformerMixin, BaseEstimator):
+    """Aligns the target with the table by their index, and reads its labels."""
+
+    def fit(self, x, y):
+        self.means_ = (pd.Series(y) == "yes").groupby(x[" plan "]).mean()
+        return self
+
+    def transform(self, x):
+        return x[" plan "].map(self.means_).to_frame()
+
+
 def through(function):
     return make_pipeline(FunctionTransformer(function), LogisticRegression())
 
@@ -64,6 +75,7 @@ def test_own_code_gets_the_frames_cells_labels_and_index(customers):
         "dates": through(lambda d: d["since"].dt.month.to_frame()),
         "text": through(lambda d: d["paid"].str[1:].astype(float).to_frame()),
         "labels": through(lambda d: pd.get_dummies(d[" plan "])),
+        "aligned": make_pipeline(MeanByPlan(), LogisticRegression()),
         "indexed": through(lambda d: side.loc[d.index].to_frame()),
     }
     report = compare(models, table, "churn", importance=True, **QUICK)
@@ -99,8 +111,11 @@ def test_a_changed_variable_or_file_is_not_served_from_the_cache(numbers, fitted
         return sum(map(bool, fitted)), report
 
     file.write_text("1")
-    assert [fits()[0], fits()[0]] == [3, 0]
+    (first, _), (second, report) = fits(), fits()
+    assert (first, second) == (3, 0)
     file.write_text("0.5")
+    with pytest.raises(InputError, match=r"power\.txt has changed"):
+        report.fit("m")
     count, report = fits()
     assert count == 3
     chosen[0] = "charge"
