@@ -42,7 +42,7 @@ class Pool(ExitStack):
         """Stops the threads of a closed pool. After Ctrl-C, one may first have to end a fit."""
         for stopped in self._feeders.values():
             stopped.set()
-        for thread in self._feeders:
+        for thread in filter(threading.Thread.is_alive, self._feeders):
             thread.join()
 
     @cached_property
@@ -156,8 +156,8 @@ class Pool(ExitStack):
         self._feeders = {t: event for t, event in self._feeders.items() if t.is_alive()}
         for rank, core in enumerate(cores):
             thread = threading.Thread(target=feed, args=(rank, core), daemon=True)
-            thread.start()
             self._feeders[thread] = stopped
+            thread.start()
         try:
             for _ in cores:
                 while (event := events.get()) is not None:

@@ -87,9 +87,12 @@ def hold(value: Any) -> InMemory:
     if is_estimator:
         from sklearn.base import clone
 
-        with blaming(f"{label} cannot be copied, as each fit needs. scikit-learn's clone raised"):
-            # The clone of a FrozenEstimator is the caller's own object.
-            value = copy.deepcopy(clone(value, safe=False))
+        # Some cannot be cloned, as CatBoost's with a list. If fitted, they are `prefitted`.
+        with suppress(Exception):
+            value = clone(value, safe=False)
+        # Even the clone of a FrozenEstimator is the caller's own object.
+        with blaming(f"each fit needs a copy of {label}, and copying it raised"):
+            value = copy.deepcopy(value)
         _keep_output_setting(value)
     return replace(_survey(value), kind="estimator" if is_estimator else "value", label=label)
 
@@ -134,7 +137,8 @@ def _survey(value: Any) -> InMemory:
 def has_learnt_a_target(value: Any) -> bool:
     """Whether an object is a fitted estimator that predicts, or that needed the target."""
     kind = type(value)
-    if not hasattr(kind, "fit") or not hasattr(value, "n_features_in_"):
+    # CatBoost has the attribute from the start, as 0.
+    if not hasattr(kind, "fit") or not getattr(value, "n_features_in_", None):
         return False
     from sklearn.utils import get_tags
 

@@ -383,18 +383,19 @@ def profit(actual, predicted):
     [
         ((1, 2), GridSearchCV(LogisticRegression(), {"class_weight": [{1: 10}]}, cv=2)),
         ((1, 2), DummyClassifier(strategy="constant", constant=1)),
-        (("2", "10"), LogisticRegression(class_weight={"2": 10})),
+        (("2", "10"), DummyClassifier(strategy="constant", constant="2")),
         (
-            (True, False),
+            ("churn", "stay"),
             CatBoostClassifier(
                 iterations=3,
-                class_weights={True: 5, False: 1},
+                class_weights={"stay": 1, "churn": 5},
                 random_seed=0,
                 verbose=0,
                 allow_writing_files=False,
             ),
         ),
         (("churn", "stay"), LGBMClassifier(n_estimators=5, scale_pos_weight=10, verbose=-1)),
+        ((True, False), CatBoostClassifier(iterations=3, verbose=0, allow_writing_files=False)),
         ((0, 1), XGBClassifier(n_estimators=3, scale_pos_weight=10)),
         (
             ("churn", "stay"),
@@ -414,6 +415,8 @@ def test_parameters_that_speak_of_classes_mean_what_they_do_in_scikit_learn(
     )
     report = compare({"m": model}, x, y, metrics="accuracy", positive=labels[0], **QUICK)
     rows = report.predictions()
+    assert len(rows) == len(x)
+    assert not report.scores()["void"].any()
     for _, tested in rows.groupby("split"):
         train = np.setdiff1d(np.arange(len(x)), tested["id"])
         fitted = copy.deepcopy(model).fit(x.iloc[train], y.iloc[train])
@@ -499,7 +502,10 @@ def test_an_index_of_times_asks_whether_the_order_matters(numbers, index):
     for keys, method in [({"time": name}, "time"), ({"split": {"method": "kfold"}}, "kfold")]:
         report = compare([LogisticRegression()], table, "churn", learning_curve=False, **keys)
         dataset = report.results.datasets["data"]
-        assert (dataset.split.method, dataset.data.features) == (method, 2)
+        assert (dataset.split.method, len(dataset.models["LogisticRegression"].features)) == (
+            method,
+            2,
+        )
 
 
 def test_infinity_reaches_an_estimator_that_takes_it(numbers):
