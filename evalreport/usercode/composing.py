@@ -97,7 +97,7 @@ class _Composer:
     def _object(self, given: Any, place: tuple[str, ...]) -> Any:
         """What stands for an estimator, a function or another parameter."""
         keys, kind = [key for key in place if key], type(given).__name__
-        if _is_argument(place) and hasattr(given, "rvs"):
+        if "search" in place[2:] and hasattr(given, "rvs"):
             raise Refused('takes no distribution. Write {"low": …, "high": …, "log": True}.')
         if place[-1] == "table" and not _is_argument(place):
             advice = " Call its collect()." if hasattr(given, "collect") else ""

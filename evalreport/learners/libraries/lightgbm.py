@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+import numpy as np
+
 from evalreport.learners.libraries.booster import Booster, plain_names
 from evalreport.learners.libraries.ensemble_path import Sizes, WithOptions
 from evalreport.learners.libraries.library import Rows, SharedFit
@@ -65,7 +67,10 @@ class LightGBM(Booster):
         self.set(estimator, **dict.fromkeys({self.stops_after[0], *given}, patience))
         eval_arguments: dict[str, Any] = {"eval_set": [(validation.x, validation.y)]}
         if "eval_X" in parameters(type(estimator).fit):
-            eval_arguments = {"eval_X": validation.x, "eval_y": validation.y}
+            # It turns the labels of `y` and `eval_set` into codes, but not those of `eval_y`.
+            is_classifier = hasattr(estimator, "predict_proba")
+            y = np.searchsorted(np.unique(rows.y), validation.y) if is_classifier else validation.y
+            eval_arguments = {"eval_X": validation.x, "eval_y": y}
         weights = None if validation.weights is None else [validation.weights]
         estimator.fit(
             rows.x, rows.y, sample_weight=rows.weights, eval_sample_weight=weights, **eval_arguments

@@ -426,6 +426,23 @@ def test_parameters_that_speak_of_classes_mean_what_they_do_in_scikit_learn(
     assert report.fit("m").predict(x).tolist() == copy.deepcopy(model).fit(x, y).predict(x).tolist()
 
 
+@pytest.mark.parametrize("labels", [(1, 2), ("a", "b")])
+@pytest.mark.parametrize("kind", [LGBMClassifier, XGBClassifier, CatBoostClassifier])
+def test_an_object_stops_early_where_the_same_named_class_does(numbers, monkeypatch, kind, labels):
+    monkeypatch.setattr(Workload, "is_safe", lambda *_: True)
+    table = numbers.assign(churn=np.where(numbers["churn"] == "yes", *labels))
+    params, stopping = {"n_estimators": 30, "learning_rate": 0.2}, {"early_stopping": {"rounds": 3}}
+    models = {
+        "object": {"estimator": kind(**params), **stopping},
+        "named": {"estimator": kind, "params": params, **stopping},
+    }
+    results = compare(models, table, "churn", **QUICK).results.datasets["data"].models
+    assert results["object"].rounds == results["named"].rounds != []
+    assert (
+        results["object"].metrics["log_loss"].splits == results["named"].metrics["log_loss"].splits
+    )
+
+
 def test_xgboost_gets_codes_for_labels_that_it_would_refuse(numbers, monkeypatch):
     monkeypatch.setattr(Workload, "is_safe", lambda *_: True)
     model = XGBClassifier(n_estimators=3)
