@@ -91,6 +91,9 @@ def predict(
             probabilities = model.predict_proba(frame) if has_probabilities else None
     except Refused as refusal:
         raise FitFailed(f"{file}, on {data}: {refusal}") from None
+    if answers and isinstance(answers[0], bool):
+        # As the study's file spells them, such as TRUE.
+        answers = [facts["labels"][code] for code in match(answers, [*map(str, facts["labels"])])]
     made: dict[str, Sequence[object]] = {
         ID: _ids(cells, facts),
         PREDICTION: [guarded(a) if isinstance(a, str) else a for a in answers],

@@ -59,13 +59,21 @@ class Choices:
         if self.has_probabilities:
             known += [OF_POSITIVE, *(PROBABILITY + label for label in self._labels)]
         name = source or header
+        if fold(name) == fold(self.facts.get("id") or ""):
+            raise Refused(
+                f"the data have no column {quoted(name)}, which is the study's id. Add it to the "
+                f"file, or write {header}={ROW} to number the rows from 1."
+            )
         refusal = unknown(
             f"neither the predictions nor the data have a column {quoted(name)}.",
             name,
             [*known, *self.in_data],
         )
         if not sign:
-            refusal.message += f" To give a column that name, write {header}={PREDICTION}."
+            refusal.message += (
+                f" For the predictions, write {header}={PREDICTION}. To number the rows from 1, "
+                f"write {header}={ROW}."
+            )
         raise refusal
 
     def _by_header(self, header: str) -> Contents | None:

@@ -88,7 +88,8 @@ def fit_for_use(
                     members[name] = _tuned(evaluation, name, rows, pool, cache, progress).candidate
         tuned = {name: models[name].learner.tuned(values) for name, values in members.items()}
         learner = models[model].learner.tuned(winner.candidate).with_members(tuned)
-        training = Training(_without_unseen(experiment.dataset), Split(rows, rows[:0]))
+        dataset = _with_booleans(_without_unseen(experiment.dataset))
+        training = Training(dataset, Split(rows, rows[:0]))
         # One thread, as in a build: more threads could change the order of floating-point sums.
         with (
             experiment.code.on_path(),
@@ -168,6 +169,17 @@ def _threshold(evaluation: Evaluation, name: str, threshold: float, pipeline: An
 def _without_unseen(dataset: Dataset) -> Dataset:
     """The dataset with no value counted as unseen: the fit learns the test file's values too."""
     return replace(dataset, columns={n: replace(c, unseen=0) for n, c in dataset.columns.items()})
+
+
+def _with_booleans(dataset: Dataset) -> Dataset:
+    """The dataset with True and False as its classes, if pandas reads its target as those."""
+    labels = dataset.task.labels
+    # They must sort as the text does, since a parameter such as `priors` goes by that order.
+    in_order = [label.lower() for label in sorted(labels)] == ["false", "true"]
+    if not (dataset.metadata.target_reads_as_boolean and in_order):
+        return dataset
+    classes = tuple(label.lower() == "true" for label in labels)
+    return replace(dataset, task=replace(dataset.task, classes=classes))
 
 
 def _read_csv_options(schema: Schema) -> str:

@@ -28,6 +28,8 @@ class Metadata:
     id_name: str | None = None
     weight_name: str | None = None
     rows_without_target: int = 0
+    # Whether the target is text in a delimited file, which `pandas.read_csv` reads as booleans.
+    target_reads_as_boolean: bool = False
     schema: Schema = field(default_factory=Schema)
     readings: tuple[Reading, ...] = ()
     # Columns that may identify subjects, such as patients. Empty if the study denies groups.

@@ -23,7 +23,7 @@ from evalreport.data.parsing.times import read_times
 from evalreport.data.roles import Roles
 from evalreport.data.schema import SchemaBuilder, check_read
 from evalreport.data.series import read_history
-from evalreport.data.target import read_target
+from evalreport.data.target import read_target, reads_as_boolean
 from evalreport.metrics.prediction import Array
 from evalreport.results.findings import Reading
 from evalreport.results.wording import quoted
@@ -141,6 +141,7 @@ def make_dataset(
         on_request=on_request,
         metadata=Metadata(
             rows_without_target=len(table.frame) - len(kept),
+            target_reads_as_boolean=reads_as_boolean(table, roles.target),
             slices={name: columns[name] for name in roles.slices},
             slicings=roles.slicings,
             identifiers=tuple(name for name in roles.features if name not in features),

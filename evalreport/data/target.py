@@ -11,8 +11,14 @@ import pandas as pd
 from evalreport.core.errors import Answer, Refused, question, within
 from evalreport.data.columns import Column
 from evalreport.data.fields import CategoryField
+from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import as_categories
-from evalreport.data.parsing.missing import MISSING_NUMBERS, missing_code, missing_words
+from evalreport.data.parsing.missing import (
+    MISSING_NUMBERS,
+    PANDAS_MISSING,
+    missing_code,
+    missing_words,
+)
 from evalreport.data.schema import SchemaBuilder, rows_by_label
 from evalreport.data.text import TEXT
 from evalreport.metrics.prediction import Array, Label
@@ -134,6 +140,14 @@ def read_labels(builder: SchemaBuilder, name: str, listed: Sequence[str] = ()) -
     own = builder.cells.table.own.get(name)
     # The caller's own code compares with "1" where its frame holds that text.
     return column if own and own.holds_text else _as_numbers(column)
+
+
+def reads_as_boolean(table: RawTable, name: str) -> bool:
+    """Whether a column is a delimited file's, and `pandas.read_csv` reads it as booleans."""
+    if table.separator is None:
+        return False
+    cells = table.frame[name].dropna().unique()
+    return all(str(c).lower() in ("true", "false", "") or c in PANDAS_MISSING for c in cells)
 
 
 def ask_about_punctuation(name: str, labels: Sequence[str], *otherwise: Answer) -> None:

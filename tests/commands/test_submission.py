@@ -64,6 +64,46 @@ def test_predict_writes_the_columns_that_are_asked_for(project):
 
 
 @pytest.mark.parametrize(
+    ("words", "model"),
+    [
+        (["False", "True"], "bayes"),
+        (["FALSE", "TRUE"], "wary"),
+        (["false", "true", ""], "both"),
+        (["False", "True", "yes"], "bayes"),
+    ],
+)
+def test_a_fitted_model_answers_as_pandas_reads_the_target_and_predict_as_the_file_spells_it(
+    project, words, model
+):
+    table = passengers(80)
+    cells = [words[survived] for survived in table.Survived[:-1]]
+    file = project.write("train.csv", table.assign(Survived=[*cells, words[-1]]))
+    more = """
+        [models.wary]
+        estimator = "GaussianNB"
+        threshold = 0.9
+        [models.both]
+        blend = ["bayes", "linear"]
+        threshold = 0.9
+        [models.linear]
+        estimator = "LogisticRegression"
+    """
+    project.write("study.toml", STUDY.format(more))
+    project.invoke("fit", "study.toml", "--model", model, "-o", "m.joblib", "-j", "1")
+    fitted, read = joblib.load(project.folder / "m.joblib"), pd.read_csv(file)
+
+    chances = fitted.predict_proba(read)[:, 1]
+    survives = (chances >= (0.5 if model == "bayes" else 0.9)).tolist()
+    classes = [read.Survived.tolist()[cells.index(word)] for word in words[:2]]
+    assert np.corrcoef(chances, table.age)[0, 1] > 0.8
+    assert [*map(repr, fitted.predict(read).tolist())] == [repr(classes[s]) for s in survives]
+    said = project.invoke("predict", "m.joblib", "train.csv").stdout
+    written = pd.read_csv(io.StringIO(said), dtype=str)
+    assert written.prediction.tolist() == [words[s] for s in survives]
+    assert written[f"probability_{words[1]}"].astype(float).tolist() == pytest.approx(chances)
+
+
+@pytest.mark.parametrize(
     ("facts", "columns", "sources"),
     [
         (BINARY, "id, target = probability", {"id": "Id", "target": "probability_1"}),
@@ -93,7 +133,14 @@ def test_a_header_says_what_fills_each_column(facts, columns, sources):
         (BINARY, True, "=age", "has an empty name"),
         (BINARY, True, "age,age", 'names "age" twice'),
         (BINARY, True, "x=probabilty", 'Did you mean "probability"'),
-        (BINARY, True, "Label", "To give a column that name, write Label=prediction."),
+        (BINARY, True, "Label", "predictions, write Label=prediction. To number .* Label=row."),
+        (
+            BINARY | {"id": "Key"},
+            True,
+            "key",
+            "the study's id. Add it to the file, or write key=row",
+        ),
+        (BINARY | {"id": "Key"}, True, "n=Key", "the study's id. Add it .* write n=row to number"),
         (BINARY, False, "x=probability", "the model gives no probabilities"),
         (BINARY, False, "1", "the model gives no probabilities"),
         (BINARY | {"positive_is_a_guess": True}, True, "probability", "has only guessed"),
