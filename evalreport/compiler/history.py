@@ -15,7 +15,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from evalreport import topics
-from evalreport.compiler.commit import commit_label
+from evalreport.compiler.commit import commit_label, first_parents, followed
 from evalreport.compiler.evaluation import Evaluation, files_read
 from evalreport.compiler.progress import Progress
 from evalreport.core.cache import Cache
@@ -58,6 +58,8 @@ class HistoryFile:
     study_file: Path
     site: Path | None = None
     _builds: list[StoredBuild] = field(default_factory=list)
+    _commits: Sequence[str] = ()
+    _parent: StoredBuild | None = None
     _reads: Collection[Path] = ()
     _new: StoredBuild | None = None
 
@@ -86,26 +88,32 @@ class HistoryFile:
         except OSError as error:
             problem = Problem(str(self.path), "", f"cannot be read: {error.strerror}.")
             raise InputError([problem]) from None
+        self._commits = first_parents(self.study_file.parent)
+        if self._builds:
+            self._parent = followed(self._builds, self._commits, self.study_file.parent, self.path)
 
     def shown_in(self, results: Results, cache: Cache) -> Results:
         """The results with each dataset's history, which ends with these numbers."""
         datasets, pairings = stored_datasets(results)
-        last = self._builds[-1] if self._builds else None
+        last, parent = self._builds[-1] if self._builds else None, self._parent
         build = StoredBuild(
             # The next moment, which keeps it last even if an earlier build's clock was ahead.
             time=last.time + timedelta(microseconds=1) if last else datetime.fromtimestamp(0, UTC),
             id="",
-            parent=last.id if last else None,
+            parent=parent.id if parent else None,
+            commit=self._commits[0] if self._commits else None,
             label=self.options.label or _UNRECORDED,
             evalreport=results.provenance.versions.get("evalreport", ""),
             datasets=datasets,
             pairings=pairings,
         )
-        builds = self._builds
-        if not (last and build.repeats(last)):
+        if parent and build.repeats(parent):
+            # Any later builds are of other branches, and the last must have the present numbers.
+            builds = self._builds[: self._builds.index(parent) + 1]
+        else:
             if self.options.record:
                 build = self._new = self._signed(build)
-            builds = [*builds, build]
+            builds = [*self._builds, build]
         added = topics.fields(hooks.OVER_BUILDS, builds, cache)
         shown = {name: d.with_fields(added[name]) for name, d in results.datasets.items()}
         return results.with_fields({"datasets": shown})
@@ -138,7 +146,8 @@ class HistoryFile:
     def _line(self, build: StoredBuild, content: bytes) -> bytes:
         """The line to add to the file as it is now: another build may have written meanwhile."""
         builds = read_builds(content, self.path)
-        if builds and build.repeats(builds[-1]):
+        seen = {earlier.id for earlier in self._builds}
+        if builds and builds[-1].id not in seen and build.repeats(builds[-1]):
             return b""
         held = {key for earlier in builds for key in earlier.pairings}
         line = {"format": build.format} | build.model_dump(mode="json", exclude_defaults=True)

@@ -57,6 +57,8 @@ class StoredDataset(Record):
 
     data_hash: str
     splits_hash: str
+    # The positive class, which is part of `data_hash`.
+    positive: str | None = None
     primary_metric: str
     metric: MetricInfo
     # The version and the key of its pairings, which tell a metric that was redefined.
@@ -91,7 +93,7 @@ class StoredDataset(Record):
 
 
 class StoredBuild(Record):
-    """One build of a study. `parent` is the `id` of the last build that its history then held.
+    """One build of a study. `parent` is the `id` of the build that it followed.
 
     In the file, `pairings` lacks those that another line has, since most models rarely change.
     """
@@ -100,6 +102,7 @@ class StoredBuild(Record):
     time: AwareDatetime
     id: str
     parent: str | None = None
+    commit: str | None = None
     label: str
     evalreport: str
     datasets: dict[str, StoredDataset]
@@ -160,6 +163,7 @@ def _dataset(dataset: DatasetResult, pairings: dict[str, Pairing]) -> StoredData
     return StoredDataset(
         data_hash=dataset.data_hash,
         splits_hash=dataset.splits_hash,
+        positive=dataset.positive,
         primary_metric=dataset.primary_metric,
         metric=info.with_fields({"meaning": "", "citation": ""}),
         pairing=shared,

@@ -23,6 +23,8 @@ class ScoreMove(Record):
     verdict: Verdict | None = None
     """Null if there was no test, as for a void score."""
     reason: str | None = None
+    against: int | None = None
+    """In `recent`, for a model that had no sound score then: the place of its first one since."""
 
 
 class BuildComparison(Record):
@@ -31,8 +33,9 @@ class BuildComparison(Record):
     against: int
     """The earlier build's place in `builds`."""
     changed: list[str] = []
-    """Which of `data`, `splits`, `metric`, `method` and `evalreport` differ. Any rules out a test.
-    `method` is the metric's code, the groups, or the kind of test."""
+    """Which of `data`, `positive`, `splits`, `metric`, `method` and `evalreport` differ. Any rules
+    out a test. `positive` is the positive class, and hides whether the data differ too. `method` is
+    the metric's code, the groups, or the kind of test."""
     moves: dict[str, ScoreMove] = {}
     """By model, if nothing `changed`. A model that kept its score is left out."""
 
@@ -60,9 +63,9 @@ class ScoreHistory(Record):
 
     builds: list[PastBuild]
     total: int
-    """How many builds there were. Only the latest 30 are kept."""
+    """How many builds there were. The latest 30 are kept, and all since the last one's parent."""
     titles: dict[str, str]
     """Each model's latest title, also for models that were removed."""
     recent: BuildComparison | None = None
-    """The last build against the earliest of the five before it from which nothing `changed`, or
-    else against the build that it followed."""
+    """The last build against the earliest of the five that led to it from which nothing `changed`,
+    or else against the build that it followed."""

@@ -32,7 +32,7 @@ def of_builds(builds: Sequence[StoredBuild], cache: Cache) -> dict[str, dict[str
     """Each dataset's `history`. It is cached, since a test imports SciPy."""
     having = {name: [b for b in builds if name in b.datasets] for name in builds[-1].datasets}
     totals = {name: len(its) for name, its in having.items()}
-    shown = {name: its[-_MOST_BUILDS:] for name, its in having.items()}
+    shown = {name: _latest(its) for name, its in having.items()}
     used = {build.id: build for its in shown.values() for build in its}
     lines = [build.model_dump_json().encode() for build in used.values()]
     key = digest("history", own_hash(*RESULTS_CODE), environment(), totals, *lines)
@@ -46,6 +46,12 @@ def of_builds(builds: Sequence[StoredBuild], cache: Cache) -> dict[str, dict[str
         name: {"history": ScoreHistory.model_validate(history)}
         for name, history in json.loads(content).items()
     }
+
+
+def _latest(builds: Sequence[StoredBuild]) -> Sequence[StoredBuild]:
+    """The builds to show. They reach back to the last one's parent, however long a branch was."""
+    parents = [place for place, build in enumerate(builds) if build.id == builds[-1].parent]
+    return builds[max(min([len(builds) - _MOST_BUILDS, *parents]), 0) :]
 
 
 @dataclass
@@ -96,20 +102,38 @@ def _history(name: str, builds: Sequence[StoredBuild], total: int, tests: _Tests
             )
         )
         places[build.id] = place
-    start = last = len(builds) - 1
-    while start > max(last - _RECENT, 0) and not _changed(name, builds[start - 1], present):
-        start -= 1
+    window = [len(builds) - 1]
+    while len(window) <= _RECENT and (step := past[window[0]].step):
+        if _changed(name, builds[step.against], present):
+            break
+        window.insert(0, step.against)
+    recent = past[-1].step
+    if len(window) > 1:
+        recent = compared(window[0], present)
+        moves = dict(recent.moves)
+        for model in past[-1].scores:
+            first = next((at for at in window if _is_sound(past[at].scores.get(model))), window[0])
+            if first in window[1:-1] and (move := compared(first, present).moves.get(model)):
+                moves[model] = move.with_fields({"against": first})
+        recent = recent.with_fields({"moves": moves})
     return ScoreHistory(
         builds=past,
         total=total,
         titles={m: s.title or m for b in builds for m, s in b.datasets[name].models.items()},
-        recent=compared(start, present) if start < last else past[-1].step,
+        recent=recent,
     )
 
 
+def _is_sound(score: PastScore | None) -> bool:
+    return score is not None and score.value is not None and not score.void
+
+
 def _changed(name: str, old: StoredBuild, new: StoredBuild) -> list[str]:
-    upgraded = ["evalreport"] if old.evalreport != new.evalreport else []
-    return [*new.datasets[name].differences(old.datasets[name]), *upgraded]
+    was, now = old.datasets[name], new.datasets[name]
+    changed = now.differences(was)
+    if was.positive and now.positive and was.positive != now.positive:
+        changed = ["positive" if what == "data" else what for what in changed]
+    return changed + ["evalreport"] * (old.evalreport != new.evalreport)
 
 
 PARTS = [hooks.OVER_BUILDS.answered_by(of_builds)]

@@ -29,7 +29,7 @@ from evalreport.topics.history.sentences import DECIDED, HistoryView, extent, wh
 _MODELS_A_CHART = 5
 _MOST_NAMED_BREAKS = 2
 _LONGEST_ON_AXIS = 16
-_BRANCH = "another branch begins"
+_BRANCH = "the branch changed"
 # From this many builds, dots are smaller and intervals fainter.
 _CROWD = 15
 # The gap between the models of one build, as a share of the chart's width, and of a step at most.

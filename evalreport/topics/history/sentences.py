@@ -7,12 +7,19 @@ from functools import cached_property
 
 from evalreport.report.text import isolated
 from evalreport.report.view import DatasetView
-from evalreport.results.history import BuildComparison, PastScore, ScoreHistory, ScoreMove
+from evalreport.results.history import (
+    BuildComparison,
+    PastBuild,
+    PastScore,
+    ScoreHistory,
+    ScoreMove,
+)
 from evalreport.results.rounding import decimals, number, own_places, places_apart
 from evalreport.results.wording import count, joined
 
 _CHANGED = {
     "data": "the data",
+    "positive": "the positive class",
     "splits": "the splits",
     "metric": "the primary metric",
     "method": "the way of scoring",
@@ -87,31 +94,54 @@ def answer(past: HistoryView) -> str:
             f"The scores cannot be compared with those of {start}, since "
             f"{what_changed(recent.changed)}."
         )
-    ago = len(builds) - 1 - recent.against
-    since = f"Since {start}, {'the build before' if ago == 1 else f'{ago} builds ago'}"
-    sentences = [f"{since}, {_moved(past, recent)}.", *_left_out(past, recent)]
-    step = builds[-1].step
-    # A fall in the last build would otherwise hide behind an earlier gain.
-    if step and step.against != recent.against:
-        news = {
-            model: move
-            for model, move in step.moves.items()
-            if move.verdict != recent.moves.get(model, ScoreMove()).verdict
-        }
-        if clauses := _verdicts(past, news):
-            sentences.append(f"In the last build alone, {clauses}.")
-    return " ".join(sentences)
+    steps = _steps_since(builds, recent.against)
+    ago = "the build before" if len(steps) == 1 else f"{len(steps)} builds ago"
+    branch = " on this branch" * (len(steps) < len(builds) - 1 - recent.against)
+    since, left_out = f"Since {start}, {ago}{branch}", [*_left_out(past, recent)]
+    # The verdicts of single builds that the two ends hide, such as a fall after a gain.
+    hidden = [
+        (move.verdict, model, place)
+        for place, step in steps.items()
+        for model, move in step.moves.items()
+        if move.verdict in DECIDED and move.verdict != recent.moves.get(model, ScoreMove()).verdict
+    ]
+    is_all = not left_out and all(model in builds[-1].scores for _, model, _ in hidden)
+    moved = _moved(past, recent, "model" if is_all else "comparable model")
+    if not hidden:
+        opening = f"{since}, {moved}."
+    elif any(move.verdict in DECIDED for move in recent.moves.values()):
+        opening = f"{since}, {moved}. On the way, {_on_the_way(past, hidden)}."
+    else:
+        opening = f"{since}, {_on_the_way(past, hidden)}. From first to last, {moved}."
+    return " ".join([opening, *left_out])
 
 
-def _moved(past: HistoryView, recent: BuildComparison) -> str:
+def _steps_since(builds: Sequence[PastBuild], start: int) -> dict[int, BuildComparison]:
+    """By place, the steps that lead from a build to the last one, oldest first."""
+    steps, place = dict[int, BuildComparison](), len(builds) - 1
+    while place > start and (step := builds[place].step):
+        steps, place = {place: step} | steps, step.against
+    return steps
+
+
+def _on_the_way(past: HistoryView, verdicts: Sequence[tuple[str, str, int]]) -> str:
+    """A clause on each (verdict, model, place), which ends with the latest."""
+    clauses = []
+    for verdict in dict.fromkeys(verdict for verdict, _, _ in reversed(verdicts)):
+        models = dict.fromkeys(model for its, model, _ in verdicts if its == verdict)
+        labels = dict.fromkeys(past.labels[place] for its, _, place in verdicts if its == verdict)
+        clauses.append(f"{past.names([*models])} got {verdict} in {joined([*labels], 'builds')}")
+    return ", and ".join(reversed(clauses))
+
+
+def _moved(past: HistoryView, recent: BuildComparison, noun: str) -> str:
     info, moves = past.view.dataset.metrics[past.view.dataset.primary_metric], recent.moves
     tested = [model for model in past.models if model in moves and moves[model].verdict]
     decided = [model for model in tested if moves[model].verdict in DECIDED]
     if not tested:
-        is_all = not [*_left_out(past, recent)]
-        return f"no {'' if is_all else 'comparable '}model's {info.spoken} has changed"
+        return f"no {noun}'s {info.spoken} has changed"
     if not decided:
-        opening = f"no model's {info.spoken} is shown to have moved"
+        opening = f"no {noun}'s {info.spoken} is shown to have moved"
         return f"{opening}: {_amount(past, recent, tested[0])}, which could be noise"
     first = min(decided, key=lambda model: moves[model].verdict != "worse")
     amount = _amount(past, recent, first, "it" if len(decided) == 1 else "")
@@ -130,12 +160,14 @@ def _verdicts(past: HistoryView, moves: dict[str, ScoreMove]) -> str:
 
 def _amount(past: HistoryView, recent: BuildComparison, model: str, subject: str = "") -> str:
     builds, dataset = past.history.builds, past.view.dataset
-    old, new = builds[recent.against].scores[model], builds[-1].scores[model]
+    first = recent.moves[model].against
+    old, new = builds[first or recent.against].scores[model], builds[-1].scores[model]
+    when = f" in {past.labels[first]}" if first else ""
     places = places_apart(old.value, new.value, past.places(new))
     change, interval = change_text(recent.moves[model])
     ideal = dataset.metrics[dataset.primary_metric].ideal
     return (
-        f"{subject or past.title(model)} went from {number(old.value, places)} to "
+        f"{subject or past.title(model)} went from {number(old.value, places)}{when} to "
         f"{number(new.value, places)}, a change of {change}"
         + (f" ({past.view.level} interval {interval})" if interval else "")
         + ("" if ideal is None else f" in its distance from {ideal:g}")
@@ -151,6 +183,8 @@ def _left_out(past: HistoryView, recent: BuildComparison) -> Iterator[str]:
             verbs = "fails", "fail"
         elif new[model].void:
             verbs = "is void", "are void"
+        elif model in recent.moves and recent.moves[model].verdict:
+            continue
         elif model not in old:
             verbs = "is new", "are new"
         elif old[model].void:

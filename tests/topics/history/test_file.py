@@ -21,6 +21,7 @@ from evalreport.compiler.history import read_builds
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.render import Renderer
 from evalreport.core.cache import Cache
+from evalreport.report.blocks import Paragraph
 from tests.report import filled
 from tests.report.drawers import undrawn
 from tests.topics.history.recorded import opened, recorded, scaled, with_dataset
@@ -151,11 +152,72 @@ def test_two_branches_merge_and_each_build_keeps_its_own_verdict(built, tmp_path
 
     dataset = recorded(built(depth=2), tmp_path).datasets["d"]
     history = dataset.history
-    assert "at build 3, another branch begins" in filled.figures(dataset, "history")[0].caption
+    assert "at build 3, the branch changed" in filled.figures(dataset, "history")[0].caption
     assert labels(file) == ["base", "broken", "shallow"]
     # Against the build that is listed before it, the last would be "better".
     steps = [(b.step.against, b.step.moves["tree"].verdict) for b in history.builds[1:]]
     assert steps == [(0, "worse"), (0, "inconclusive")]
+
+
+@pytest.mark.system
+@needs_git
+@pytest.mark.parametrize("way", ["commit, then build", "build, then commit", "untracked"])
+def test_a_merge_follows_its_first_parent_and_not_the_latest_build(built, tmp_path, file, git, way):
+    def commit(label, results):
+        if way != "build, then commit":
+            git("commit", "--allow-empty", "-m", label)
+        dataset = recorded(results, tmp_path, label).datasets["d"]
+        if way != "untracked":
+            git("add", "history")
+            git("commit", "--allow-empty", "-m", f"The history of {label}")
+        return dataset
+
+    git("commit", "--allow-empty", "-m", "start")
+    commit("base", built(leaf=300))
+    git("branch", "side")
+    commit("fixed", built())
+    git("switch", "side")
+    branched = scaled(built(leaf=300), 0.9999, ["bayes"])
+    assert commit("side", branched).history.builds[-1].step.against == 0
+    git("switch", "main")
+    git("merge", "side")
+
+    # A merge that keeps the fix is no news, and is not credited with it again.
+    kept = recorded(built(), tmp_path).datasets["d"].history
+    assert ([b.label for b in kept.builds], len(labels(file))) == (["base", "fixed"], 3)
+    lost = commit("merged", branched)
+    step = lost.history.builds[-1].step
+    assert (labels(file)[-1], step.against, step.moves["tree"].verdict) == ("merged", 1, "worse")
+    assert filled.blocks(lost, "history", kind=Paragraph)[0].content.startswith(
+        "Since base, 2 builds ago on this branch, Tree got better in fixed, and Tree got worse in "
+        "merged."
+    )
+    assert "against 2: fixed" in filled.pages_of(lost)["index.html"]
+    assert commit("again", branched) == lost
+
+
+@pytest.mark.system
+@needs_git
+def test_an_amended_commit_and_a_shallow_clone_keep_the_line(built, tmp_path, git):
+    git("commit", "--allow-empty", "-m", "start")
+    recorded(built(leaf=300), tmp_path, "base")
+    git("commit", "--allow-empty", "-m", "fix")
+    recorded(built(), tmp_path, "fixed")
+    git("add", "history")
+    git("commit", "--amend", "-m", "fix")
+    git("clone", "--depth", "1", tmp_path.as_uri(), "shallow")
+
+    for folder in (tmp_path, tmp_path / "shallow"):
+        step = recorded(built(leaf=300), folder).datasets["d"].history.builds[-1].step
+        assert (step.against, step.moves["tree"].verdict) == (1, "worse")
+
+
+def test_a_merge_is_tested_against_its_parent_however_long_the_branch(built, tmp_path, monkeypatch):
+    for number in range(32):
+        recorded(scaled(built(), 1 - number / 1000), tmp_path)
+    monkeypatch.setattr("evalreport.compiler.history.followed", lambda builds, *_: builds[0])
+    history = recorded(built(leaf=300), tmp_path).datasets["d"].history
+    assert (len(history.builds), history.builds[-1].step.against) == (33, 0)
 
 
 @settings(max_examples=15)

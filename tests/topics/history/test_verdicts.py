@@ -94,11 +94,45 @@ def test_the_answer_comes_first_and_says_no_more_than_was_shown(built, tmp_path)
     assert noise.endswith("which could be noise.")
 
 
-def test_a_fall_in_the_last_build_does_not_hide_behind_an_earlier_gain(built, tmp_path):
+def test_the_answer_denies_no_verdict_of_a_single_build(built, tmp_path):
     assert answer(after(tmp_path, built(leaf=300), built(), built(leaf=300))) == (
-        "Since a, 2 builds ago, no model's accuracy has changed. In the last build alone, Tree got "
-        "worse."
+        "Since a, 2 builds ago, Tree got better in b, and Tree got worse in c. From first to last, "
+        "no model's accuracy has changed."
     )
+    recovered = answer(after(tmp_path / "2", built(), built(leaf=300), built(), built(depth=2)))
+    assert recovered.startswith(
+        "Since a, 3 builds ago, Tree got worse in b, and Tree got better in c. From first to last, "
+        "no model's accuracy is shown to have moved: Tree went from"
+    )
+
+    def renamed(d):
+        return {"models": {n.replace("tree", "oak"): m for n, m in d.models.items()}}
+
+    oak = with_dataset(with_tree(built(leaf=300), title="Oak"), renamed)
+    assert answer(after(tmp_path / "3", built(), built(leaf=300), oak)) == (
+        "Since a, 2 builds ago, Tree got worse in b. From first to last, no comparable model's "
+        "accuracy has changed. Oak is new."
+    )
+
+
+@pytest.mark.parametrize("then", ["absent", "failing", "void"])
+def test_a_model_is_tested_from_its_first_sound_score(built, project, study, tmp_path, then):
+    first = {
+        "absent": lambda: project.results(study().partition("[models.tree]")[0]),
+        "failing": lambda: built(steps=FAILING),
+        "void": lambda: with_tree(built(), void=[Void(code="leaky-feature", reason="leaks")]),
+    }[then]()
+    last = scaled(built(leaf=300), 0.9999, ["bayes"])
+    dataset = after(tmp_path, first, built(), built(leaf=300), last)
+
+    old, new = (results.datasets["d"].primary("tree").value for results in (built(), last))
+    move = dataset.history.recent.moves["tree"]
+    assert (move.against, move.verdict, move.difference) == (1, "worse", pytest.approx(new - old))
+    assert answer(dataset).startswith(
+        f"Since a, 3 builds ago, Tree got worse on accuracy: it went from {old:.2f} in b to "
+        f"{new:.2f}"
+    )
+    assert answer(dataset).endswith(").")
 
 
 def upgraded(results):
@@ -119,6 +153,7 @@ def regrouped(results):
     ("cause", "change"),
     [
         ("the data", lambda built: with_dataset(built(leaf=300), lambda _: {"data_hash": "new"})),
+        ("the positive class", lambda built: built(more='positive = "benign"')),
         ("the splits", lambda built: built(seed=1, leaf=300)),
         ("evalreport's version", lambda built: upgraded(built(leaf=300))),
         ("the way of scoring", lambda built: regrouped(built(leaf=300))),
