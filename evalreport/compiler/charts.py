@@ -1,6 +1,7 @@
 """The stage that runs a study's own chart functions, each on its `Report`."""
 
 import json
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -138,6 +139,8 @@ def _finished(drafts: Mapping[str, Spec | _Failure]) -> dict[str, Spec | _Failur
 
 
 def _finish_all(specs: Mapping[str, Spec]) -> dict[str, Spec | _Failure]:
+    # Vega reads times in its process's zone. UTC shifts no date and skips no hour.
+    os.environ["TZ"] = "UTC"
     return {name: _finish(spec) for name, spec in specs.items()}
 
 

@@ -4,6 +4,7 @@ Each view gets rows of its own, from `views.py`. No other data, transform or sel
 a column that is not drawn has no way in.
 """
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -23,17 +24,23 @@ _GROUPED = {
 }
 # The pixels that stand for a width or height of "container".
 _CONTAINER = {"width": 600, "height": 300}
+_ZONED_TIME = re.compile(r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::[\d.]+)?)[+-]\d\d:?\d\d(?![\d:])")
 
 
 def published_chart(spec: Spec, version: str) -> Spec:
-    """A Vega-Lite chart with only what it draws. Raises `Refused` if it has no such copy."""
+    """A Vega-Lite chart with only what it draws. Raises `Refused` if it has no such copy.
+
+    Its times are those of the data only in a process whose time zone is UTC.
+    """
     _refuse_addresses(spec)
+    spec = _by_the_clock(spec)
     params = [*map(_at_rest, _params(spec))]
     engine = Engine(version, spec.get("datasets", {}), [*{p["name"]: p for p in params}.values()])
     scope = _Scope(engine, Columns(engine), [], {"values": [{}]})
     copy: Spec = _without_selections(scope.copy(spec))
     if not scope.rows:
         raise Refused("it has no rows to draw.")
+    _cut_sorts(copy, {c for row in scope.rows for c in row.values() if not isinstance(c, list)})
     expressions = [*_values_of("expr", copy)]
     used: list[Spec] = []
     for param in reversed(engine.params):
@@ -103,7 +110,10 @@ class _Scope:
         columns = Columns(self.engine, values=dict(self.facet.values))
         channels = columns.encode(encoding, self.facet.groups, self.independent)
         columns.check_expressions([mark, channels])
+        if mark["type"] in ("line", "area", "trail"):
+            columns.split_paths(channels)
         rows = columns.read({"data": self.data, "transform": self.transforms}, self.facet)
+        columns.fill_scales(channels, rows)
         # A view's first row numbers it, and one with no rows matches none.
         number = len(self.rows) if rows else -1
         self.rows.extend(rows)
@@ -192,6 +202,27 @@ def _values_of(key: str, part: Any) -> Iterator[Any]:
                 yield item
             elif name not in ("values", "datasets", "usermeta"):
                 yield from _values_of(key, item)
+
+
+def _by_the_clock(spec: Spec) -> Spec:
+    """A chart whose times read as they do in their own zones, unless it asks for UTC."""
+    if "utc" in json.dumps([*_values_of("timeUnit", spec), *_values_of("type", spec)]):
+        return spec
+    return dict(json.loads(_ZONED_TIME.sub(r"\1", json.dumps(spec))))
+
+
+def _cut_sorts(part: Any, drawn: set[Any]) -> None:
+    """Cuts each listed order to the `drawn` values, since Altair lists all categories there.
+
+    All views keep the same values, or those that share a scale would disagree on their places.
+    """
+    if isinstance(part, dict):
+        # A time unit's order names months or days, which its rows spell otherwise.
+        if isinstance(part.get("sort"), list) and "timeUnit" not in part:
+            part["sort"] = [v for v in part["sort"] if not isinstance(v, dict) and v in drawn]
+        part = [item for key, item in part.items() if key != "data"]
+    for item in part if isinstance(part, list) else ():
+        _cut_sorts(item, drawn)
 
 
 def _refuse_addresses(spec: Spec) -> None:

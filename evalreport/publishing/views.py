@@ -4,6 +4,7 @@ Vega runs the view's transforms, bins and aggregates here, so the rows behind th
 published. The view that comes back draws the same picture from what is left.
 """
 
+import copy
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -12,12 +13,14 @@ from typing import Any
 
 from evalreport.core import limits
 from evalreport.core.errors import Refused, foreign
+from evalreport.results.charts import UNLISTED
 
 Spec = dict[str, Any]
 
 FACETS = ("row", "column", "facet")
 # Channels that take their type and title from another.
 _SECONDARY = re.compile(r".*(2|Error)")
+_UNSCALED = ("text", "tooltip", "description")
 _STEP_OF_PATH = re.compile(r"""\[["']?(.*?)["']?\]|((?:\\.|[^.\[\\])+)""")
 _UNSAFE_IN_NAME = re.compile(r"""[.\[\]\\'"]""")
 _READ_BY_EXPRESSION = re.compile(r"""\bdatum\b(?:\.(\w+)|\[["'](.*?)["']\])?""")
@@ -28,6 +31,8 @@ _BINS = {
     **dict.fromkeys(("opacity", "fillOpacity", "strokeOpacity", "strokeWidth"), 6),
     "strokeDash": 4,
 }
+# The channels that give each of their values a line or an area of its own.
+_SPLITTING = {*_BINS} - {"row", "column", "shape"}
 _TIME = "%Y-%m-%dT%H:%M:%S.%L"
 
 
@@ -93,6 +98,9 @@ class Columns:
     # The field behind each column, and each binned channel with an expression of its bins' width.
     _sources: dict[str, str] = field(default_factory=dict)
     _bins: list[tuple[Spec, str]] = field(default_factory=list)
+    # Each channel with a scale that a condition applies to some rows only: its name, the whole of
+    # it, the branch that has the field, and what that branch groups by.
+    _partial: list[tuple[str, Spec, Spec, list[str]]] = field(default_factory=list)
 
     def nested(self) -> "Columns":
         """The start of a facet's columns, within the facet that has these."""
@@ -137,6 +145,45 @@ class Columns:
                 _widen_bins(channel, record[channel["field"]], row[place])
         return records
 
+    def split_paths(self, encoding: Spec) -> None:
+        """Keeps lines apart by a number, where a condition withholds the values that did so."""
+        groups = [g for name, _, _, groups in self._partial if name in _SPLITTING for g in groups]
+        if groups:
+            rank, order = f"{UNLISTED}_path", [{"field": group} for group in groups]
+            self.transforms.append({"window": [{"op": "dense_rank", "as": rank}], "sort": order})
+            self.groups.append(rank)
+            _add_detail(encoding, {"field": self._column(rank, _read(rank)), "type": "nominal"})
+
+    def fill_scales(self, encoding: Spec, rows: Sequence[Spec]) -> None:
+        """Gives scales a drawn value for each withheld one, in a column that is not listed.
+
+        Vega would drop a row for its null, or put the null in the legend.
+        """
+        for name, channel, branch, _ in self._partial:
+            column, stand_in = branch["field"], f"{UNLISTED}_{name}"
+            drawn = next((row[column] for row in rows if row[column] is not None), None)
+            if drawn is None:
+                is_otherwise = branch is channel
+                encoding[name] = {
+                    k: channel[k] for k in channel if (k == "condition") == is_otherwise
+                }
+                continue
+            tests = channel["condition"]
+            tests = tests if isinstance(tests, list) else [tests]
+            holds = [_READ_BY_EXPRESSION.findall(test["test"])[0][1] for test in tests]
+            for row in rows:
+                applies = any(row[test] for test in holds) != (branch is channel)
+                row[stand_in] = row[column] if applies else drawn
+            # Tooltips and the table read the true column.
+            title, legend = branch.pop("title", column), branch.get("legend", {})
+            listed = {
+                key: branch[key] for key in ("field", "type", "bin", "timeUnit") if key in branch
+            }
+            _add_detail(encoding, listed | {"title": title})
+            branch.update(
+                field=stand_in, legend=legend if legend is None else {"title": title} | legend
+            )
+
     def _require(self, source: Spec, name: str) -> None:
         """Refuses a field that no row has, as after a typo. Vega would draw it as nothing or 0."""
         if not any(row[0] for row in self.engine.rows(source, [], [f"isDefined({_read(name)})"])):
@@ -147,24 +194,33 @@ class Columns:
             return [self._channel(channel, part) for part in given]
         if not isinstance(given, dict):
             return given
-        made = dict(given)
-        if "condition" in made:
-            made["condition"] = self._channel(channel, made["condition"])
-        if "test" in made or "param" in made:
-            selection = {key: made.pop(key) for key in ("param", "empty") if key in made}
-            holds = self.engine.expression(made.get("test", selection))
-            made["test"] = _read(self._column("_condition", f"!!({holds})"))
-        if "aggregate" in made:
-            self._aggregate(made)
-        elif "field" in made:
-            self._field(made, _BINS.get(channel, _BINS_ALONG_AXIS))
-        else:
-            return made
-        if _SECONDARY.fullmatch(channel):
+        made, branches, unmet = copy.deepcopy(given), [], list[str]()
+        conditions = made.get("condition", [])
+        for condition in conditions if isinstance(conditions, list) else [conditions]:
+            selection = {key: condition.pop(key) for key in ("param", "empty") if key in condition}
+            holds = f"!!({self.engine.expression(condition.get('test', selection))})"
+            condition["test"] = _read(self._column("_condition", holds))
+            branches.append((condition, [*unmet, holds]))
+            unmet.append(f"!{holds}")
+        for branch, tests in [*branches, (made, unmet)]:
+            start = len(self.groups)
+            if "aggregate" in branch:
+                title, value = self._aggregate(branch)
+            elif "field" in branch:
+                title, value = self._field(branch, _BINS.get(channel, _BINS_ALONG_AXIS))
+            else:
+                continue
+            self._name(
+                branch, title, f"{' && '.join(tests)} ? ({value}) : null" if tests else value
+            )
+            if tests and channel not in _UNSCALED:
+                self._partial.append((channel, made, branch, self.groups[start:]))
+        if _SECONDARY.fullmatch(channel) and "field" in made:
             made.pop("type", None)
         return made
 
-    def _aggregate(self, channel: Spec) -> None:
+    def _aggregate(self, channel: Spec) -> tuple[str, str]:
+        """Rewrites a channel with an aggregate. Returns its title and its value's expression."""
         operation, name = channel.pop("aggregate"), channel.get("field", "")
         # These are Vega-Lite's own names, by which a condition may read an aggregate.
         if isinstance(operation, dict):
@@ -186,9 +242,9 @@ class Columns:
         if channel.setdefault("type", "quantitative") == "temporal" or "timeUnit" in channel:
             self.dates.append(name)
             value = _as_date(value, channel)
-        self._name(channel, title, value)
+        return title, value
 
-    def _field(self, channel: Spec, most_bins: int) -> None:
+    def _field(self, channel: Spec, most_bins: int) -> tuple[str, str]:
         """Rewrites a channel with no aggregate. Its bin or time unit stays, on values cut to it."""
         name, unit = channel["field"], channel.get("timeUnit")
         binning = {} if channel.get("bin") is True else channel.get("bin")
@@ -209,7 +265,7 @@ class Columns:
             self.dates.append(name)
             value = _as_date(value, channel)
         self.groups += groups
-        self._name(channel, title, value)
+        return title, value
 
     def _name(self, channel: Spec, title: str, value: str) -> None:
         """Names a column for its title, so that layers merge their axes' titles as they did."""
@@ -248,6 +304,11 @@ class Columns:
                         f'an expression of its mark reads "{foreign(name)}", which no channel '
                         "draws. Compute the value with transform_calculate, and encode that."
                     )
+
+
+def _add_detail(encoding: Spec, channel: Spec) -> None:
+    details = encoding.get("detail") or []
+    encoding["detail"] = [*(details if isinstance(details, list) else [details]), channel]
 
 
 def _expressions(part: Any) -> Iterator[str]:

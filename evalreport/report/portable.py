@@ -13,6 +13,8 @@ from evalreport.report.charts.xy import DASHES, SOLID
 from evalreport.report.figures import Key
 from evalreport.report.text import printable
 
+# The title of the tooltips, by which a table also knows a layer as one of ours.
+TIP_TITLE = "Shows"
 # The pixels that axes take from a chart which is sized with them.
 _AXES = {"width": 60, "height": 40}
 _LEGEND_GAP = 18
@@ -50,7 +52,9 @@ def _restylable(part: Spec) -> Spec:
     if style["type"] == "text":
         style = {"baseline": "middle"} | style
     if "description" in encoding:
-        encoding["tooltip"] = encoding["description"] = encoding["description"] | {"title": "Mark"}
+        encoding["tooltip"] = encoding["description"] = encoding["description"] | {
+            "title": TIP_TITLE
+        }
     for along in ("x", "y"):
         axis = encoding.get(along, {}).get("axis")
         if axis:

@@ -9,6 +9,8 @@ from evalreport.results.base import Record
 COMPOUNDS = ("layer", "concat", "hconcat", "vconcat")
 # In the rows of a facet, the field that numbers the view which draws each.
 VIEW = "_view"
+# The start of the names of fields that only serve the drawing, and say nothing of their row.
+UNLISTED = "_unlisted"
 
 
 class OwnChart(Record):
@@ -25,7 +27,11 @@ class OwnChart(Record):
 def views_of(
     spec: dict[str, Any], rows: Sequence[Any] = (), facets: Sequence[Any] = ()
 ) -> Iterator[tuple[dict[str, Any], Sequence[Any], Sequence[Any]]]:
-    """Each single view of an `OwnChart.spec`, with its rows and the facets' channels around it."""
+    """Each single view of an `OwnChart.spec`, with its rows and the facets' channels around it.
+
+    A view without a title has that of the nearest chart around it.
+    """
+    titled = {"title": spec.get("title")}
     if "data" in spec:
         rows, facets = spec["data"]["values"], ()
     if "mark" in spec:
@@ -34,7 +40,7 @@ def views_of(
         yield spec, rows, facets
     elif "facet" in spec:
         channels = [spec["facet"]] if "field" in spec["facet"] else spec["facet"].values()
-        yield from views_of(spec["spec"], rows, [*facets, *channels])
+        yield from views_of(titled | spec["spec"], rows, [*facets, *channels])
     for kind in COMPOUNDS:
         for part in spec.get(kind, ()):
-            yield from views_of(part, rows, facets)
+            yield from views_of(titled | part, rows, facets)

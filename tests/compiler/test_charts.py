@@ -1,5 +1,7 @@
 """A study's own chart functions: when they run, what a failure does, and what is published."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +14,8 @@ from evalreport.compiler.progress import Progress
 from evalreport.core.cache import Cache
 from evalreport.core.errors import InputError
 from evalreport.execution.pool import Pool
+from evalreport.report.charts.drawing import draw_chart
+from evalreport.report.charts.own import themed
 from tests.publishing.published import leaks
 
 STUDY = """
@@ -56,6 +60,7 @@ def write(project):
 @pytest.fixture
 def here(monkeypatch):
     """Runs Vega in this process, where it is warm."""
+    monkeypatch.setenv("TZ", "UTC")
     monkeypatch.setattr(Pool, "attempt", lambda _, function, *arguments: function(*arguments))
 
 
@@ -188,3 +193,32 @@ def test_a_chart_reaches_the_site_and_a_paper_and_costs_an_unchanged_build_nothi
     assert (project.folder / "paper/d_charts-mine.svg").exists()
     strict = project.invoke("build", study, "--strict")
     assert (strict.returncode, "ZeroDivisionError" in strict.stderr) == (1, True)
+
+
+@pytest.mark.system
+def test_times_are_those_of_the_frame_in_any_time_zone(monkeypatch):
+    import altair as alt
+
+    monkeypatch.setenv("TZ", "America/Los_Angeles")
+    times = {
+        "text": ["2024-01-01", "2024-02-01"],
+        "tokyo": pd.date_range("2024-01-01", periods=2, freq="MS", tz="Asia/Tokyo"),
+        # Los Angeles skipped this hour.
+        "naive": pd.to_datetime(["2024-03-10 02:00", "2024-03-10 03:00"]),
+    }
+    dots = alt.Chart(pd.DataFrame(times)).mark_point()
+    time = alt.Tooltip("naive", format="%H:%M")
+    drafts = {
+        "clock": dots.encode(x="month(text):O", y="month(tokyo):O", tooltip=time).to_dict(),
+        "utc": dots.encode(x="utchours(tokyo):O").to_dict(),
+    }
+
+    clock, utc = charts._finished(drafts).values()
+
+    first = {"text": "2012-01-01T00", "tokyo": "2012-01-01T00", "naive": "2024-03-10T02"}
+    assert clock["data"]["values"][0] == {name: f"{at}:00:00.000" for name, at in first.items()}
+    assert utc["data"]["values"][0] == {"tokyo": "2012-01-01T15:00:00.000Z"}
+    assert re.findall("<title>(.*?)</title>", draw_chart(themed(clock, {}, ["red"])).svg) == [
+        "text (month): Jan; tokyo (month): Jan; naive: 02:00",
+        "text (month): Feb; tokyo (month): Feb; naive: 03:00",
+    ]

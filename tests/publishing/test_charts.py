@@ -169,6 +169,74 @@ def test_the_published_chart_is_the_same_picture_without_the_other_columns(name)
         assert [income for income in PEOPLE.income if str(income) in text] == []
 
 
+OLD = alt.datum.age > 65
+OLD_EMAILS = {*PEOPLE.email[PEOPLE.age > 65]}
+
+
+def emails(spec):
+    return {*re.findall(r"private\d+@mail.invalid", json.dumps(spec))}
+
+
+@pytest.mark.parametrize("channel", ["text", "tooltip", "description", "color", "shape"])
+def test_only_the_values_that_a_condition_lets_through_are_published(channel):
+    other = alt.value("square" if channel == "shape" else "grey")
+    branches = [
+        alt.condition(OLD, "email:N", other),
+        alt.condition(~OLD, other, "email:N"),
+        alt.when(alt.datum.age < 40).then(other).when(~OLD).then(other).otherwise("email:N"),
+    ]
+    assert 0 < len(OLD_EMAILS) < 10
+    for branch in branches:
+        assert emails(published(DOTS.encode(**{channel: branch}))) == OLD_EMAILS
+    nobody = published(DOTS.encode(**{channel: alt.condition("false", "email:N", other)}))
+    assert emails(nobody) == set()
+    assert picture(nobody) == picture(DOTS.encode(**{channel: other}).to_dict())
+
+
+@pytest.mark.parametrize(
+    "chart",
+    [
+        DOTS.mark_text().encode(text=alt.condition(OLD, "email:N", alt.value("-"))),
+        DOTS.encode(color=alt.condition(OLD, alt.Color("income:Q").scale(domain=[0, 99]), GREY)),
+        DOTS.mark_line().encode(
+            color=alt.condition(
+                "datum.town == 'east'", alt.Color("town:N").scale(domain=["east"]), GREY
+            )
+        ),
+    ],
+)
+def test_a_condition_that_withholds_values_keeps_every_mark_and_line(chart):
+    spec = published(chart)
+
+    assert picture(spec) == picture(chart.to_dict())
+    withheld = ["north", "south", *map(str, PEOPLE.income[PEOPLE.age <= 65])]
+    assert [value for value in withheld if value in json.dumps(spec)] == []
+
+
+def test_a_withheld_value_is_not_replaced_by_another_in_a_tooltip():
+    spec = published(DOTS.encode(color=alt.condition(OLD, "email:N", GREY)))
+    svg = vl_convert.vegalite_to_svg(spec, vl_version=VEGA_LITE)
+    named = re.findall(r'aria-label="age: [^"]*?(private\d+@mail.invalid)', svg)
+    assert sorted(named) == sorted(OLD_EMAILS)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_an_ordered_column_gives_only_the_categories_that_are_drawn(library):
+    order = [*PEOPLE.sort_values("income").email]
+    rows = PEOPLE.assign(email=pd.Categorical(PEOPLE.email, order, ordered=True))
+    if library == "polars":
+        pl = pytest.importorskip("polars")
+        rows = pl.from_pandas(PEOPLE).cast({"email": pl.Enum(order)})
+    first, last = (alt.Chart(part).mark_tick() for part in (rows.head(2), rows.tail(2)))
+    chart = first.encode(y="email", x="age") + last.encode(y="email", x="gain")
+    chart |= first.encode(color="email").facet(row="email")
+
+    spec = published(chart)
+
+    assert emails(spec) == {*PEOPLE.email.head(2), *PEOPLE.email.tail(2)}
+    assert picture(spec) == picture(chart.to_dict())
+
+
 def test_a_polars_frame_is_published_as_a_pandas_frame_is():
     frame = pytest.importorskip("polars").from_pandas(PEOPLE)
     chart = alt.Chart(frame).mark_line().encode(x="day", y="gain")

@@ -1,6 +1,7 @@
 """How the pages show a study's own charts."""
 
 import json
+import re
 
 import altair as alt
 import pandas as pd
@@ -81,7 +82,91 @@ def test_the_table_has_the_drawn_numbers_once():
     ranges = alt.Chart(ROWS.assign(low=[0, 1])).mark_rule().encode(x="low", y="kind")
     assert table(BARS + ranges)[::2] == [["kind", "gain", "low"], ["b", "1,234.5", "1"]]
     rule = alt.Chart(ROWS).mark_rule().encode(x="max(gain)")
-    assert table(BARS + rule)[-1] == ["2: rule", "", "", "1,234.5"]
+    assert table(BARS + rule)[-1] == ["Rule", "", "", "1,234.5"]
+
+
+@pytest.mark.parametrize(
+    ("values", "x", "expected"),
+    [
+        ([0.05157, 0.5], alt.X("v").axis(format=".0%"), ["5.157%", "50.000%"]),
+        ([0.5, 2], alt.X("v").axis(format="%").stack("normalize"), ["0.5000", "2.0000"]),
+        ([-3, 12000], alt.X("v").axis(format="$,d"), ["−$3", "$12,000"]),
+        ([1234567.5, 1234890.3], alt.X("v"), ["1,234,567.5", "1,234,890.3"]),
+        ([0.999991, 0.999992], alt.X("v"), ["0.999991", "0.999992"]),
+        ([0.1 + 0.2, 0.3], alt.X("v"), ["0.3000", "0.3000"]),
+        ([1.2e-9, 0.5], alt.X("v"), ["1.2e−09", "0.5000"]),
+        ([2021, 2022], alt.X("v"), ["2021", "2022"]),
+        ([0.15], alt.X("v").bin(step=0.1, extent=[0, 1]).axis(format="%"), ["10% to 20%"]),
+    ],
+)
+def test_the_table_has_the_charts_unit_and_tells_values_apart(values, x, expected):
+    chart = alt.Chart(pd.DataFrame({"v": values})).mark_bar().encode(x=x)
+    assert [text for (text,) in table(chart)[1:]] == expected
+
+
+def test_a_labels_format_and_a_ranges_axis_apply_to_their_columns():
+    rows = alt.Chart(pd.DataFrame({"low": [0.25], "high": [0.5], "n": [10234.44]})).mark_rule()
+    tip = alt.Tooltip("n", format=",.2f")
+    chart = rows.encode(x=alt.X("low").axis(format="%"), x2="high", tooltip=tip)
+    assert dict(zip(*table(chart), strict=True)) == {
+        "low": "25%",
+        "high": "50%",
+        "n": "10,234.44",
+    }
+
+
+@pytest.mark.parametrize(
+    ("x", "expected"),
+    [
+        ("day(t):O", ["Mon", "Tue"]),
+        ("month(t):T", ["Feb", "Apr"]),
+        ("hours(t):O", ["22:00", "07:00"]),
+        ("utcyearquarter(t):O", ["Q1 2024", "Q2 2024"]),
+        ("monthdatehoursminutes(t):O", ["5 Feb 22:30", "9 Apr 07:00"]),
+        (alt.X("t:T").axis(format="%d/%m"), ["05/02", "09/04"]),
+        (alt.X("t:T").axis(format="%Y"), ["2024-02-05 22:30:00", "2024-04-09 07:00:00"]),
+    ],
+)
+def test_the_table_writes_times_in_the_charts_unit_or_format(x, expected):
+    rows = pd.DataFrame({"t": pd.to_datetime(["2024-02-05 22:30", "2024-04-09 07:00"])})
+    assert [text for (text,) in table(alt.Chart(rows).mark_tick().encode(x=x))[1:]] == expected
+
+
+def test_the_table_lists_a_conditions_field_only_where_it_is_drawn():
+    colour = alt.condition(alt.datum.gain < 1, "model", alt.value("grey"))
+    assert [row[0] for row in table(BARS.encode(color=colour, y=alt.value(0)))] == [
+        "model",
+        SECOND,
+        "n/a",
+    ]
+
+
+def test_the_table_of_our_charts_has_their_titles_and_no_pixels():
+    report = Report(STUDY)
+    heads, *rows = table(report.chart("roc") | report.chart("confusion-matrix", model=SECOND))
+    assert heads == ["Part", "Shows", "False-positive rate", "Recall"]
+    assert {row[0] for row in rows} == {"ROC", "Confusion matrix, Plain words., Tree"}
+
+
+def test_crowded_months_are_thinned_and_names_are_not(monkeypatch):
+    monkeypatch.setenv("TZ", "UTC")
+    rows = pd.DataFrame({"t": pd.date_range("2024-01-15", periods=10, freq="30D"), "n": range(10)})
+    chart = alt.Chart(rows).mark_rect().encode(x="yearmonth(t):O", y="n:N").properties(height=40)
+    labels = re.findall(
+        r'<text(?![^>]*opacity="0")[^>]*>(.*?)<', draw_chart(figure(chart).chart).svg
+    )
+    assert 2 <= sum(label.endswith("2024") for label in labels) <= 4
+    assert sum(map(str.isdigit, labels)) == 10
+
+
+def test_a_label_in_the_themes_ink_is_edged_with_its_paper():
+    def edged(**style):
+        chart = BARS + BARS.mark_text(**style).encode(text="model")
+        return re.findall(
+            r'<text stroke="var\(--paper\)"[^>]*>(.*?)<', draw_chart(figure(chart).chart).svg
+        )
+
+    assert (edged(), edged(color="red")) == ([SECOND, "baseline"], [])
 
 
 def test_a_box_plots_table_names_each_summary():

@@ -1,6 +1,10 @@
 """The one place where charts become Vega-Lite, and then SVG."""
 
 import json
+import os
+import re
+import subprocess
+import sys
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import partial, singledispatch
 from typing import Any
@@ -9,7 +13,7 @@ from evalreport.report.charts import bins, heatmap, ranks, rows, xy
 from evalreport.report.charts.axes import legible
 from evalreport.report.charts.kinds import INK, Chart, IntervalChart, IntervalRow
 from evalreport.report.charts.layouts import curve_chart, scatter_chart
-from evalreport.report.charts.own import SpecChart
+from evalreport.report.charts.own import SpecChart, with_timed_tooltips
 from evalreport.report.charts.screening import screened
 from evalreport.report.charts.svg import compact
 from evalreport.report.charts.vega import CONFIG, Spec
@@ -19,6 +23,12 @@ from evalreport.results.geometry import Curve
 
 VEGA_LITE = "6.4"
 _SCHEMA = f"https://vega.github.io/schema/vega-lite/v{VEGA_LITE}.json"
+_TIMES = re.compile(r'"temporal"|"time"|timeUnit|timeFormat')
+_DRAW_INPUT = f"""
+import sys, vl_convert
+svg = vl_convert.vegalite_to_svg(input(), "{VEGA_LITE}", allowed_base_urls=[])
+sys.stdout.buffer.write(svg.encode())
+"""
 
 
 @singledispatch
@@ -74,12 +84,27 @@ def _unmeasured(layer: Spec) -> Spec:
     return layer | {"mark": layer["mark"] | {"aria": True}, "encoding": encoding}
 
 
+def _draw_in_utc(spec: Spec) -> str:
+    """Draws in a new process, since Vega cannot leave the time zone that it started in."""
+    command, zoned = [sys.executable, "-P", "-c", _DRAW_INPUT], os.environ | {"TZ": "UTC"}
+    return subprocess.run(
+        command,
+        input=json.dumps(spec),
+        env=zoned,
+        capture_output=True,
+        encoding="utf-8",
+        check=True,
+    ).stdout
+
+
 def _svg(chart: Chart, spec: Spec) -> str:
     import vl_convert
 
     draw = partial(vl_convert.vegalite_to_svg, vl_version=VEGA_LITE, allowed_base_urls=[])
     if isinstance(chart, SpecChart):
-        return screened(draw(spec), chart.key[:8])
+        spec = with_timed_tooltips(spec)
+        is_shifted = _TIMES.search(chart.spec) and os.environ.get("TZ") != "UTC"
+        return screened(_draw_in_utc(spec) if is_shifted else draw(spec), chart.key[:8])
     # Measuring text takes half of Vega's time, and is needless with fixed margins.
     if spec["autosize"] == "none":
         spec = spec | {"layer": [*map(_unmeasured, spec["layer"])]}

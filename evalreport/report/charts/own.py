@@ -22,6 +22,8 @@ _LEGEND = {
     "symbolBaseStrokeColor": MUTED,
 }
 _AXIS: Any = CONFIG["axis"]
+# Left to itself, Vega-Lite thins crowded numbers and times, and keeps every name.
+_AXIS = {key: value for key, value in _AXIS.items() if key != "labelOverlap"}
 _THEME: Spec = {
     "font": CONFIG["font"],
     "view": {"stroke": None, "continuousWidth": 440, "continuousHeight": 260, "step": 24},
@@ -30,8 +32,6 @@ _THEME: Spec = {
     "text": {"fontSize": 12, "color": INK},
     "title": {"color": INK, "subtitleColor": MUTED, "fontSize": 13, "anchor": "start"},
     "axis": _AXIS | _TITLES | {"domainColor": RULE, "tickColor": RULE},
-    # A name must not be dropped to make room, as a number may be.
-    "axisDiscrete": {"labelOverlap": False},
     "legend": _LABELS | _TITLES | _LEGEND,
     "header": _LABELS | _TITLES,
 }
@@ -83,6 +83,16 @@ def with_model_colours(spec: Spec, models: Mapping[str, str]) -> Spec:
             first = [name for name in order if name in drawn] if isinstance(order, list) else []
             domain = [*dict.fromkeys([*first, *drawn])]
             channel["scale"] = {"domain": domain, "range": [models[name] for name in domain]}
+    return spec
+
+
+def with_timed_tooltips(spec: Spec) -> Spec:
+    """A copy to draw. With no format at all, an ordinal time unit's tooltip is in milliseconds."""
+    spec = copy.deepcopy(spec)
+    for view, _, _ in views_of(spec):
+        for channel in fields_of([*view["encoding"].values()]):
+            if "timeUnit" in channel:
+                channel.setdefault("format", "")
     return spec
 
 

@@ -7,6 +7,8 @@ import re
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+from evalreport.report.charts.kinds import INK, PAPER
+
 _TAGS = {
     *("g", "path", "rect", "line", "text", "tspan"),
     *("defs", "clipPath", "linearGradient", "radialGradient", "stop", "pattern"),
@@ -24,6 +26,7 @@ _PLAIN = re.compile(
     r"(?:[\w\s#%.,+-]|(?<![\w-])(?:rgba?|hsla?|var|translate|rotate|scale)\([\w\s%.,/+-]*\))*"
 )
 _REFERENCE = re.compile(r"url\(#([\w-]+)\)")
+_HALO = {"stroke": PAPER, "stroke-width": "3", "stroke-linejoin": "round", "paint-order": "stroke"}
 _LONG_DECIMAL = re.compile(r"(\.\d{3})\d+(?![\de])")
 
 
@@ -59,6 +62,10 @@ def _copied(source: Element, ids: dict[str, str]) -> list[Element]:
             element.set(name, _LONG_DECIMAL.sub(r"\1", value))
     element.text = source.text if tag in ("text", "tspan") else None
     element.extend(kept for child in source for kept in _copied(child, ids))
+    if "mark-text role-mark" in source.get("class", ""):
+        # The ink follows the theme, and a cell or bar beneath it may have any colour.
+        for text in element.iterfind(f"text[@fill='{INK}']"):
+            text.attrib = _HALO | text.attrib
     if tag == "g" and not (len(element) and element.attrib):
         return list(element)
     if tag in ("path", "rect", "line") and source.get("aria-label"):
