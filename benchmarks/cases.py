@@ -205,13 +205,17 @@ def _from_memory(setting: Setting, size: str) -> Rounds:
 
     while True:
         theirs = run(setting.skore or sys.executable, "skore")
-        ours, lean = run(sys.executable, "default"), run(sys.executable, "lean")
+        ours, curved = run(sys.executable, "default"), run(sys.executable, "curve")
         for name, expected in theirs["scores"].items():
             if not math.isclose(value := ours["scores"][name], expected, abs_tol=1e-6):
                 raise SystemExit(f"The two sides differ on {name}: {value} and {expected}.")
         yield {
             "skore's time over ours": (theirs["seconds"], ours["seconds"]),
-            "without the learning curve": (theirs["seconds"], lean["seconds"]),
+            "with the tool's import": (
+                theirs["seconds"] + theirs["import"],
+                ours["seconds"] + ours["import"],
+            ),
+            "with a learning curve": (theirs["seconds"], curved["seconds"]),
             "first call over one with one more model": (ours["seconds"], ours["again"]),
         }
 

@@ -1,7 +1,7 @@
 """From estimators and a frame to a table of scores: `python -m benchmarks.from_memory SIDE SIZE`.
 
-The clock starts once the objects are made and the tool is imported. Both sides use their defaults,
-and the same folds.
+The clock starts once the objects are made and the tool is imported, which is timed apart. Both
+sides use their defaults, and the same folds.
 """
 
 import json
@@ -54,6 +54,7 @@ def large():
 
 
 def with_skore(table, models, _, folds):
+    begun = time.perf_counter()
     from skore import ComparisonReport, CrossValidationReport
 
     x, y = table.drop(columns="y"), table["y"]
@@ -66,10 +67,11 @@ def with_skore(table, models, _, folds):
     ComparisonReport(reports).metrics.summarize().frame()
     seconds = time.perf_counter() - start
     scores = {name: reports[name].metrics.accuracy().to_numpy().flat[0] for name in models}
-    return {"seconds": seconds, "scores": scores}
+    return {"seconds": seconds, "import": start - begun, "scores": scores}
 
 
 def with_ours(table, models, another, folds, **keys):
+    begun = time.perf_counter()
     from evalreport import compare
 
     keys |= {"target": "y", "positive": 1, "split": {"folds": folds, "repeats": 1}}
@@ -80,11 +82,12 @@ def with_ours(table, models, another, folds, **keys):
     compare({**models, "another": another}, table, **keys).scores()
     again = time.perf_counter() - middle
     accuracy = scores.query("metric == 'accuracy' and part == 'test'").set_index("model")["value"]
-    return {"seconds": middle - start, "again": again, "scores": accuracy.to_dict()}
+    times = {"seconds": middle - start, "import": start - begun, "again": again}
+    return {**times, "scores": accuracy.to_dict()}
 
 
 if __name__ == "__main__":
     side, size = sys.argv[1:]
     case = {"small": small, "large": large}[size]()
-    keys = {"learning_curve": False} if side == "lean" else {}
+    keys = {"learning_curve": True} if side == "curve" else {}
     print(json.dumps(with_skore(*case) if side == "skore" else with_ours(*case, **keys)))

@@ -82,31 +82,39 @@ def takes_one_column(transformer: object) -> bool:
     return bool(getattr(transformer, "__single_column_transformer__", False))
 
 
-def is_neighbours_classifier(estimator: object) -> bool:
-    return type(estimator).__module__ == "sklearn.neighbors._classification"
+# By module, the methods through which all of a classifier's kinds of prediction pass.
+_SHARED_WORK = {
+    "sklearn.neighbors._classification": ("predict_proba", "kneighbors"),
+    "sklearn.ensemble._forest": ("predict_proba",),
+    "sklearn.ensemble._hist_gradient_boosting.gradient_boosting": ("_raw_predict",),
+}
+
+
+def shares_work(estimator: Any) -> bool:
+    """Whether `computing_once` applies. Such an estimator never changes the rows that it gets."""
+    return type(estimator).__module__ in _SHARED_WORK
 
 
 @contextmanager
-def searching_once(classifier: Any) -> Iterator[None]:
-    """Caches a k-NN classifier's neighbour query, for `predict` and `predict_proba` to share."""
-    names = [name for name in ("predict_proba", "kneighbors") if hasattr(classifier, name)]
+def computing_once(estimator: Any) -> Iterator[None]:
+    """Has `predict`, `predict_proba` and `decision_function` share their work on the same rows."""
+    shared = _SHARED_WORK.get(type(estimator).__module__, ())
+    names = [name for name in shared if hasattr(estimator, name)]
     for name in names:
-        setattr(classifier, name, _cache_last_result(getattr(classifier, name)))
+        setattr(estimator, name, _cache_last_result(getattr(estimator, name)))
     try:
         yield
     finally:
         for name in names:
-            delattr(classifier, name)
+            delattr(estimator, name)
 
 
 def _cache_last_result(compute: Any) -> Any:
-    """Wraps a method to cache its last result, if its argument is a read-only array."""
-    import numpy as np
-
+    """Wraps a method to cache its last result. Its argument must not change between calls."""
     last = list[Any]()
 
     def remembering(x: Any, *arguments: Any, **options: Any) -> Any:
-        if arguments or not isinstance(x, np.ndarray) or x.flags.writeable:
+        if arguments:
             return compute(x, *arguments, **options)
         if not last or last[0] is not x or last[1] != options:
             last[:] = x, options, compute(x, **options)

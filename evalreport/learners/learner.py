@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -245,9 +246,16 @@ class Predictor:
     rounds: int | None = field(default=None, kw_only=True)
     # For a fit that several candidates share: the prediction time spent once for all of them.
     shared_seconds: float = field(default=0.0, kw_only=True)
+    # The rows last asked about, and those after a pipeline's transformers, for the next method.
+    _last: list[Any] = field(default_factory=list, init=False, repr=False)
 
     def predicting(self) -> AbstractContextManager[None]:
-        return library_of(self.estimator).predicting(self.estimator)
+        final = self._head_and_final[1]
+        return library_of(final).predicting(final)
+
+    @cached_property
+    def _head_and_final(self) -> tuple[Sequence[Any], Any]:
+        return library_of(self.estimator).head_and_final(self.estimator)
 
     def predict(self, x: Any, needs: Needs | None) -> Prediction:
         return self.complete(x, self.values(x), needs)
@@ -273,7 +281,14 @@ class Predictor:
         return np.asarray(self._ask("decision_function", x), float).reshape(count_rows(x), -1)
 
     def _ask(self, method: str, x: Any) -> Any:
-        return library_of(self.estimator).ask(self.estimator, method, safe_copy(x, self.estimator))
+        head, final = self._head_and_final
+        if not self._last or self._last[0] is not x:
+            rows = safe_copy(x, self.estimator) if head else x
+            for step in head:
+                rows = step.transform(rows)
+            self._last[:] = x, rows
+        rows = self._last[1] if internals.shares_work(final) else safe_copy(self._last[1], final)
+        return library_of(final).ask(final, method, rows)
 
 
 UNKNOWN_TRAINING_ROWS = (

@@ -56,6 +56,7 @@ def compare(
     `target` is a column's name, or its values. The other keywords are the keys of a dataset, such
     as `group` and `time`, of `[evaluation]`, such as `metrics` and `split`, and of the top of a
     study, such as `seed` and `gates`. A model may also be a dict of a `[models.NAME]` table's keys.
+    There is no `learning_curve` unless it is asked for.
     """
     try:
         study = _study(models, table, {"target": target, **keys})
@@ -104,7 +105,8 @@ def _study(models: Any, table: Any, keys: dict[str, Any]) -> dict[str, Any]:
     return {
         **among(_OF_STUDY),
         "datasets": {DATASET: {"table": table, **among(_OF_DATASET)}},
-        "evaluation": among(_OF_EVALUATION) or None,
+        # The curve takes longer than all the scores, and is only drawn.
+        "evaluation": {"learning_curve": False, **among(_OF_EVALUATION)},
         "metrics": own_metrics or None,
         "models": _models(models),
     }

@@ -160,6 +160,10 @@ class Library:
         """Fits until `patience` rounds gain nothing on `validation`. Returns the rounds kept."""
         raise NotImplementedError
 
+    def head_and_final(self, estimator: Any) -> tuple[Sequence[Any], Any]:
+        """A fitted pipeline's transformers and its last step, if it does no more than chain them."""
+        return (), estimator
+
     def predicting(self, estimator: Any) -> AbstractContextManager[None]:
         """A context to hold while a fitted estimator predicts."""
         return nullcontext()

@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -130,9 +130,13 @@ class ScikitLearn(Library):
         return PATHS.get(re.sub("(Classifier|Regressor)$", "", kind.__name__))
 
     def predicting(self, estimator: Any) -> AbstractContextManager[None]:
-        if internals.is_neighbours_classifier(estimator):
-            return internals.searching_once(estimator)
-        return super().predicting(estimator)
+        return internals.computing_once(estimator)
+
+    def head_and_final(self, estimator: Any) -> tuple[Sequence[Any], Any]:
+        if type(estimator).__module__ != "sklearn.pipeline" or not hasattr(estimator, "steps"):
+            return (), estimator
+        *head, final = (step for _, step in estimator.steps)
+        return [step for step in head if step not in (None, "passthrough")], final
 
     def gives(self, estimator: Any, method: str) -> bool:
         if (

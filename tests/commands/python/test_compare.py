@@ -150,6 +150,7 @@ def test_compare_evaluate_and_build_give_equal_results(project, customers, monke
         metrics=["roc_auc", "f1"],
         split={"folds": 3, "repeats": 2, "test_size": 0.25},
         gates=[{"model": "linear", "beats": "baseline"}],
+        learning_curve=True,
         name="study",
         jobs=1,
         cache=None,
