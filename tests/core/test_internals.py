@@ -55,7 +55,8 @@ def test_the_adapter_gives_every_output_of_a_plain_fit(estimator, load):
 
     before = set(vars(adapted))
     with library_of(adapted).predicting(adapted):
-        assert (set(vars(adapted)) > before) == isinstance(adapted, neighbors.KNeighborsClassifier)
+        sharing = ("KNeighbors", "RandomForest", "ExtraTrees", "HistGradientBoosting")
+        assert (set(vars(adapted)) > before) == type(adapted).__name__.startswith(sharing)
         for rows in (x, x[::-1], x):
             for method in methods:
                 assert np.array_equal(getattr(adapted, method)(rows), getattr(plain, method)(rows))

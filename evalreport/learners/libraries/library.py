@@ -161,7 +161,7 @@ class Library:
         raise NotImplementedError
 
     def head_and_final(self, estimator: Any) -> tuple[Sequence[Any], Any]:
-        """A fitted pipeline's transformers and its last step, if it does no more than chain them."""
+        """A fitted pipeline's transformers and its last step, if it only chains them."""
         return (), estimator
 
     def predicting(self, estimator: Any) -> AbstractContextManager[None]:
