@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from evalreport.data.columns import Column, Columns
 from evalreport.data.fields import CategoryField, DateField, NumberField
@@ -154,8 +153,10 @@ def selecting(own: Sequence[OwnCells], *, as_pandas: bool, names: Sequence[str] 
     labels = [column.whole.name for column in own]
     steps = [applying(operator.itemgetter(labels))]
     if as_pandas and own[0].polars:
-        # By way of Arrow, which takes a pandas frame too.
-        steps += [applying(pa.table), calling("to_pandas")]
+        import polars
+
+        # The constructor takes a pandas frame too.
+        steps += [applying(polars.DataFrame), calling("to_pandas")]
     if names and [*names] != labels:
         steps.append(calling("set_axis", [*names], axis=1))
     return chained(*steps)
