@@ -155,7 +155,7 @@ def export_scores(
     """Returns the rows of `Report.scores`, for all datasets and models or those that are named."""
     command, project_cache = "export --scores", Cache(cache)
     evaluations = load_study(study, project_cache, progress)
-    chosen = {evaluation.name for evaluation in choose(evaluations, study, dataset, model)}
+    chosen = [evaluation.name for evaluation in choose(evaluations, study, dataset, model)]
     _check_output(output, command, evaluations)
     with Pool(jobs) as pool, contextlib.redirect_stdout(sys.stderr):
         results = evaluate(evaluations, pool, project_cache, progress)

@@ -3,13 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from evalreport.compiler.evaluation import files_read
 from evalreport.compiler.load import Folder, load_one
 from evalreport.compiler.progress import Progress, PythonWarnings
 from evalreport.compiler.shipping import choose_trained, fit_for_use
 from evalreport.core.cache import DEFAULT_FOLDER, Cache
 from evalreport.execution.pool import Pool
-from evalreport.learners.model_files import check_model_file, write_model_file
 
 
 def fit(
@@ -30,13 +28,11 @@ def fit(
     """
     evaluations = load_one(study, dataset, model, files=False)
     evaluation = choose_trained(evaluations, model, str(study), "--")
-    progress, code = progress or PythonWarnings(), evaluation.experiment.code
-    if output is not None:
-        check_model_file(Path(output), files_read([evaluation]))
+    progress = progress or PythonWarnings()
     fit_cache = Cache(None if cache is None else Path(cache))
-    pipeline = fit_for_use(evaluation, model, Pool(jobs), fit_cache, progress, all_rows=all_rows)
-    if output is not None:
-        write_model_file(Path(output), pipeline, code, files_read([evaluation]), progress.warn)
-    else:
-        code.stay_imported()
+    pipeline = fit_for_use(
+        evaluation, model, Pool(jobs), fit_cache, progress, all_rows=all_rows, output=output
+    )
+    if output is None:
+        evaluation.experiment.code.stay_imported()
     return pipeline

@@ -3,15 +3,13 @@
 import os
 import sys
 import time
+from abc import ABC, abstractmethod
 from contextlib import suppress
 from html import escape
 
 from evalreport.compiler.progress import Progress
 from evalreport.core.terminal import inert, say
 from evalreport.results.wording import count
-
-# A notebook keeps each update of a cell until the cell ends.
-_SECONDS_BETWEEN_UPDATES = 0.2
 
 
 class Remarks(Progress):
@@ -28,20 +26,37 @@ class Quiet(Remarks):
         pass
 
 
-class Lines(Remarks):
-    """Progress for a log: a plain line at the start, and another every ten seconds."""
+class _Counting(Remarks, ABC):
+    """Progress that counts the fits, and shows the count at most once in `_seconds`."""
+
+    _seconds: float
 
     def start(self, label: str, fits: int) -> None:
         self._label, self._fits, self._done, self._last = label, fits, 0, time.monotonic()
-        say(f"{label}: {count(fits, 'fit')}", error=True)
 
     def advance(self, fits: int) -> None:
         self._done += fits
         # Ties and failures in halving add fits to the plan.
         self._fits = max(self._fits, self._done)
-        if time.monotonic() - self._last > 10:
+        if time.monotonic() - self._last > self._seconds:
             self._last = time.monotonic()
-            say(f"{self._label}: {self._done:,} of {self._fits:,} done", error=True)
+            self._show()
+
+    @abstractmethod
+    def _show(self) -> None: ...
+
+
+class Lines(_Counting):
+    """Progress for a log: a plain line at the start, and another every ten seconds."""
+
+    _seconds = 10
+
+    def start(self, label: str, fits: int) -> None:
+        super().start(label, fits)
+        say(f"{label}: {count(fits, 'fit')}", error=True)
+
+    def _show(self) -> None:
+        say(f"{self._label}: {self._done:,} of {self._fits:,} done", error=True)
 
 
 class Bar(Remarks):
@@ -70,21 +85,20 @@ class Bar(Remarks):
         self._bar.stop()
 
 
-class NotebookBar(Remarks):
+class NotebookBar(_Counting):
     """Progress for a notebook, as a bar that needs no widgets, and leaves nothing behind."""
 
+    # A notebook keeps each update of a cell until the cell ends.
+    _seconds = 0.2
+
     def start(self, label: str, fits: int) -> None:
-        self._label, self._fits, self._done, self._last = label, fits, 0, time.monotonic()
+        super().start(label, fits)
         self._handle = sys.modules["IPython.display"].display(
             self._bar(), raw=True, display_id=True
         )
 
-    def advance(self, fits: int) -> None:
-        self._done += fits
-        self._fits = max(self._fits, self._done)
-        if time.monotonic() - self._last > _SECONDS_BETWEEN_UPDATES:
-            self._last = time.monotonic()
-            self._handle.update(self._bar(), raw=True)
+    def _show(self) -> None:
+        self._handle.update(self._bar(), raw=True)
 
     def finish(self) -> None:
         self._handle.update({"text/html": "", "text/plain": ""}, raw=True)

@@ -65,15 +65,11 @@ class Evaluation:
         self._inputs = inputs.part(names, argument_strings(settings), paths)
         self._records: TraceRecords | None = None
         self._loaded: RawTable | Refused | None = None
-        self._key: str | None = None
+        # The results' cache key, once `recall` has looked for them. None if they have none.
+        self.key: str | None = None
         self._predictions: dict[str, Fits] | None = None
         if study.spec.charts:
             self.keeps_predictions = True
-
-    @property
-    def key(self) -> str | None:
-        """The results' cache key, once `recall` has looked for them. None if they have none."""
-        return self._key
 
     def take_table(self) -> "RawTable":
         """Returns the dataset's table, reusing and releasing the one loaded for the cache key."""
@@ -84,8 +80,8 @@ class Evaluation:
 
     def recall(self, cache: Cache) -> int:
         """Loads cached results if they are valid. Returns the number of fits saved, or 0."""
-        self._key = self._cache_key()
-        if self._key is None or (content := cache.get("results", self._key)) is None:
+        self.key = self._cache_key()
+        if self.key is None or (content := cache.get("results", self.key)) is None:
             return 0
         header, _, body = content.partition(b"\n")
         gates, messages, fits, entries, record = json.loads(header)
@@ -225,7 +221,7 @@ class Evaluation:
         inputs, body = self._inputs, result.model_dump_json()
         record = runner.store.records.record(inputs, inputs.trace)
         whole = runner.repeatable and all(m.status == "ok" for m in result.models.values())
-        if not (whole and self._key and record) or inputs.were_edited():
+        if not (whole and self.key and record) or inputs.were_edited():
             return
         # The results hold abridged messages, and the terminal needs the full ones.
         messages = [in_full(finding.message) for finding in result.findings]
@@ -234,7 +230,7 @@ class Evaluation:
             gates = [gate.model_dump() for gate in self.gates]
             fits, entries = runner.ran + runner.reused, [*runner.store.keys.values()]
             header = json.dumps([gates, messages, fits, entries, record])
-            cache.put("results", self._key, f"{header}\n{body}".encode())
+            cache.put("results", self.key, f"{header}\n{body}".encode())
 
     @property
     def _label(self) -> str:

@@ -114,7 +114,6 @@ class Report:
         `all_rows` adds those too. It is also saved to any `output`, as by `evalreport fit`.
         """
         from evalreport.compiler.shipping import choose_trained, fit_for_use
-        from evalreport.learners.model_files import check_model_file, write_model_file
 
         evaluated = self._rows("cannot fit")
         titled = {
@@ -124,14 +123,11 @@ class Report:
         chosen = choose(evaluated.datasets, "", dataset, model, flag="")
         evaluation, progress = choose_trained(chosen, model, ""), for_caller(quiet=evaluated.quiet)
         with undisturbed(pool := Pool(evaluated.jobs), progress):
-            experiment, reads = evaluation.prepared(), files_read([evaluation])
-            code, cache = experiment.code, Cache(evaluated.cache)
+            code, cache = evaluation.prepared().code, Cache(evaluated.cache)
             _refuse_changed(evaluation, model)
-            if output is not None:
-                check_model_file(Path(output), reads)
-            pipeline = fit_for_use(evaluation, model, pool, cache, progress, all_rows=all_rows)
-            if output is not None:
-                write_model_file(Path(output), pipeline, code, reads, progress.warn)
+            pipeline = fit_for_use(
+                evaluation, model, pool, cache, progress, all_rows=all_rows, output=output
+            )
             code.stay_imported()
         return pipeline
 

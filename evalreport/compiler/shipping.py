@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
-from evalreport.compiler.evaluation import Evaluation
+from evalreport.compiler.evaluation import Evaluation, files_read
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.voids import find_voids, void_warning
 from evalreport.core.cache import Cache
@@ -30,6 +32,7 @@ from evalreport.execution.phases import tune
 from evalreport.execution.pool import Pool
 from evalreport.learners.frames import own_forms
 from evalreport.learners.learner import Candidate, Learner
+from evalreport.learners.model_files import check_model_file, write_model_file
 from evalreport.learners.parts import as_params
 from evalreport.learners.training import Training
 from evalreport.learners.training_record import record_of
@@ -74,8 +77,30 @@ def fit_for_use(
     progress: Progress,
     *,
     all_rows: bool,
+    output: str | PathLike[str] | None,
 ) -> Any:
-    """A model's pipeline, with its metadata. Closes `pool`. Raises `FitFailed` if a fit fails."""
+    """A model's pipeline, with its metadata, which is also written to any `output`.
+
+    Closes `pool`. Raises `FitFailed` if a fit fails.
+    """
+    if output is not None:
+        check_model_file(Path(output), files_read([evaluation]))
+    pipeline = _fitted(evaluation, model, pool, cache, progress, all_rows=all_rows)
+    if output is not None:
+        code = evaluation.experiment.code
+        write_model_file(Path(output), pipeline, code, files_read([evaluation]), progress.warn)
+    return pipeline
+
+
+def _fitted(
+    evaluation: Evaluation,
+    model: str,
+    pool: Pool,
+    cache: Cache,
+    progress: Progress,
+    *,
+    all_rows: bool,
+) -> Any:
     experiment, models = evaluation.experiment, evaluation.experiment.models
     rows = np.arange(len(experiment.dataset.y)) if all_rows else experiment.development_rows
     try:

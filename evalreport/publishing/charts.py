@@ -13,7 +13,7 @@ from typing import Any
 from evalreport.core import limits
 from evalreport.core.errors import Refused
 from evalreport.publishing.composites import is_summary, spelt_out
-from evalreport.publishing.views import Columns, Engine, Spec
+from evalreport.publishing.views import Columns, Engine, Spec, values_of
 from evalreport.results.charts import COMPOUNDS, VIEW
 
 _NOT_COPIED = {"$schema", "data", "datasets", "transform", "params", "usermeta", "name", "encoding"}
@@ -41,7 +41,7 @@ def published_chart(spec: Spec, version: str) -> Spec:
     if not scope.rows:
         raise Refused("it has no rows to draw.")
     _cut_sorts(copy, {c for row in scope.rows for c in row.values() if not isinstance(c, list)})
-    expressions = [*_values_of("expr", copy)]
+    expressions = [*values_of("expr", copy)]
     used: list[Spec] = []
     for param in reversed(engine.params):
         name = re.compile(rf"\b{re.escape(param['name'])}\b")
@@ -191,22 +191,9 @@ def _filled(part: Any, blank: Spec, name: str) -> Any:
     return [_filled(item, blank, name) for item in part] if isinstance(part, list) else part
 
 
-def _values_of(key: str, part: Any) -> Iterator[Any]:
-    """The values of a key at any depth of a chart, outside its rows."""
-    if isinstance(part, list):
-        for item in part:
-            yield from _values_of(key, item)
-    elif isinstance(part, dict):
-        for name, item in part.items():
-            if name == key:
-                yield item
-            elif name not in ("values", "datasets", "usermeta"):
-                yield from _values_of(key, item)
-
-
 def _by_the_clock(spec: Spec) -> Spec:
     """A chart whose times read as they do in their own zones, unless it asks for UTC."""
-    if "utc" in json.dumps([*_values_of("timeUnit", spec), *_values_of("type", spec)]):
+    if "utc" in json.dumps([*values_of("timeUnit", spec), *values_of("type", spec)]):
         return spec
     return dict(json.loads(_ZONED_TIME.sub(r"\1", json.dumps(spec))))
 
@@ -226,7 +213,7 @@ def _cut_sorts(part: Any, drawn: set[Any]) -> None:
 
 
 def _refuse_addresses(spec: Spec) -> None:
-    if any(_values_of("href", spec)) or any(_values_of("url", spec)):
+    if any(values_of("href", spec)) or any(values_of("url", spec)):
         raise Refused(
             "it names an address, and a page fetches and links nothing. Give it a frame as its "
             "data, and no href or image."
@@ -234,7 +221,7 @@ def _refuse_addresses(spec: Spec) -> None:
 
 
 def _params(spec: Spec) -> Iterator[Spec]:
-    for params in _values_of("params", spec):
+    for params in values_of("params", spec):
         # The regression transform has a switch of this name.
         yield from params if isinstance(params, list) else ()
 

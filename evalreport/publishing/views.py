@@ -20,6 +20,8 @@ Spec = dict[str, Any]
 FACETS = ("row", "column", "facet")
 # Channels that take their type and title from another.
 _SECONDARY = re.compile(r".*(2|Error)")
+# The keys that hold a chart's rows, or whatever else its author has attached.
+_NOT_DRAWING = ("values", "datasets", "usermeta")
 _UNSCALED = ("text", "tooltip", "description")
 _STEP_OF_PATH = re.compile(r"""\[["']?(.*?)["']?\]|((?:\\.|[^.\[\\])+)""")
 _UNSAFE_IN_NAME = re.compile(r"""[.\[\]\\'"]""")
@@ -296,7 +298,8 @@ class Columns:
 
     def check_expressions(self, part: Any) -> None:
         """Refuses a mark's or value's expression that reads a field which no channel draws."""
-        for expression in _expressions(part):
+        # Those of axes and legends are not evaluated for each mark.
+        for expression in values_of("expr", part, outside=("axis", "legend", "header")):
             for match in _READ_BY_EXPRESSION.finditer(expression):
                 name = match[1] or match[2] or "datum"
                 if self.values.get(name) != _read(name):
@@ -311,17 +314,17 @@ def _add_detail(encoding: Spec, channel: Spec) -> None:
     encoding["detail"] = [*(details if isinstance(details, list) else [details]), channel]
 
 
-def _expressions(part: Any) -> Iterator[str]:
-    """The expressions that are evaluated for each mark. Those of axes and legends are not."""
+def values_of(key: str, part: Any, outside: Sequence[str] = _NOT_DRAWING) -> Iterator[Any]:
+    """The values of a key at any depth of a chart, but for those under the keys `outside`."""
     if isinstance(part, list):
         for item in part:
-            yield from _expressions(item)
+            yield from values_of(key, item, outside)
     elif isinstance(part, dict):
-        for key, item in part.items():
-            if key == "expr":
+        for name, item in part.items():
+            if name == key:
                 yield item
-            elif key not in ("axis", "legend", "header"):
-                yield from _expressions(item)
+            elif name not in outside:
+                yield from values_of(key, item, outside)
 
 
 def _sort_field(channel: Any, encoding: Spec) -> Spec | None:

@@ -34,9 +34,9 @@ def read_memory(name: str, code: Code, spec: DatasetSpec) -> RawTable:
             columns.append(OwnCells(pd.Series(index.get_level_values(place), index, name=level)))
     frame = own_frame(columns, as_polars=False)
     table = tidy(frame.set_axis(pd.RangeIndex(len(frame))), "row")
-    by_name = {str(column.whole.name).strip(): column for column in columns}
-    unnamed = {f"column {place}": column for place, column in enumerate(columns, 1)}
-    own = {name: (unnamed | by_name)[name] for name in table.names}
+    by_name = {f"column {place}": column for place, column in enumerate(columns, 1)}
+    by_name |= {str(column.whole.name).strip(): column for column in columns}
+    own = {name: by_name[name] for name in table.names}
     readable = {
         name: cells
         for name in table.names
@@ -59,8 +59,8 @@ def _readable(name: str, cells: pd.Series, spec: DatasetSpec) -> pd.Series | Non
         return cells.dt.start_time
     if fold(name) in map(fold, times) and is_duration:
         return cells.dt.total_seconds()
-    if cells.dtype.kind == "f" and np.isinf(cells.to_numpy(float, na_value=0)).any():
-        return cells.mask(np.isinf(cells.to_numpy(float, na_value=0)))
+    if cells.dtype.kind == "f" and (infinite := np.isinf(cells.to_numpy(float, na_value=0))).any():
+        return cells.mask(infinite)
     return None
 
 

@@ -57,7 +57,7 @@ def _read_source(spec: DatasetSpec, code: Code, seed: int) -> RawTable:
             key = "test_path"
             path, target = code.folder / spec.test_path, spec.target or ""
             # A target that the training file lacks too is the study's mistake, and not this file's.
-            if fold(target) in map(fold, table.names):
+            if table.has(target):
                 test = read_labelled(path, target, spec.read, table.names)
             else:
                 test = read_file(path, target, spec.read)
@@ -111,7 +111,7 @@ def read_labelled(path: Path, target: str, read: ReadSpec, others: Collection[st
 
 def labelled(table: RawTable, title: str, target: str, others: Collection[str]) -> RawTable:
     """The table, if it has a column for the target."""
-    if fold(target) in map(fold, table.names):
+    if table.has(target):
         return table
     known = {*map(fold, others)}
     extra = [name for name in table.names if fold(name) not in known]
