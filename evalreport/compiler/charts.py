@@ -12,7 +12,14 @@ from evalreport.compiler.progress import Progress
 from evalreport.compiler.report import Report
 from evalreport.core import limits
 from evalreport.core.cache import Cache
-from evalreport.core.errors import InputError, Refused, blaming, foreign_parts, without_markers
+from evalreport.core.errors import (
+    InputError,
+    Problem,
+    Refused,
+    blaming,
+    foreign_parts,
+    without_markers,
+)
 from evalreport.core.hashing import digest
 from evalreport.execution.pool import Pool
 from evalreport.inputs.inputs import Inputs
@@ -60,7 +67,8 @@ def with_charts(
         charts[name] = OwnChart(title=chart.title or name, caption=chart.caption or "")
         if isinstance(outcome, _Failure):
             said = without_markers(f"{outcome.reason} {outcome.detail}").strip()
-            progress.warn(f"{study.file}: charts.{name}: the chart is missing, since {said}")
+            missing = Problem(study.file, f"charts.{name}", f"the chart is missing, since {said}")
+            progress.warn(str(missing))
             charts[name] = charts[name].with_fields({"error": _masked(outcome.reason, datasets)})
         else:
             charts[name] = charts[name].with_fields({"spec": outcome})

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import evalreport
 from evalreport import load_results
 from evalreport.compiler import charts
 from evalreport.compiler.build import evaluate
@@ -151,6 +152,17 @@ def test_a_chart_that_fails_is_a_warning_and_a_masked_error(
     (warning,) = progress.warnings
     assert "charts.mine: the chart is missing" in warning
     assert in_terminal in warning
+
+
+def test_the_warning_of_a_study_without_a_file_begins_with_the_chart():
+    study = {
+        "datasets": {"d": {"builtin": "iris"}},
+        "evaluation": {"split": {"folds": 2, "repeats": 1}, "learning_curve": False},
+        "models": {"bayes": {"estimator": "GaussianNB"}},
+        "charts": {"mine": {"function": lambda report: None}},
+    }
+    with pytest.warns(UserWarning, match=r"^charts\.mine: the chart is missing"):
+        evalreport.evaluate(study, jobs=1, cache=None)
 
 
 def test_a_chart_that_brings_vega_down_takes_no_other_with_it(monkeypatch):
