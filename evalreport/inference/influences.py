@@ -12,7 +12,6 @@ from evalreport.metrics.prediction import Array, Prediction, Truth, unrepeated
 from evalreport.metrics.statistic import OfRows, Statistic
 from evalreport.stats import influence, resampling, tuned
 from evalreport.stats.influence import Influences, TrainingRule
-from evalreport.stats.intervals import Variance
 
 # One test set gets fewer resamples for a user's metric, and for an `OfRows` one on many rows.
 _MANY_ROWS, _FEWER_RESAMPLES = 20_000, 200
@@ -42,7 +41,7 @@ def of_one_test_set(estimate: Estimate) -> Influences:
         return of_resamples(estimate)
     shares = _shares(estimate)
     by_unit = influence.by_unit(by_row, estimate.design.units, shares)
-    return Influences(by_unit, _df(shares), runs=_between_runs(estimate, shares))
+    return _with_runs(Influences(by_unit, _df(shares)), estimate, shares)
 
 
 def of_resamples(estimate: Estimate, seed: int = 0) -> Influences:
@@ -129,17 +128,17 @@ def _between_strata(by_row: Array, design: Design) -> Array:
     return np.asarray(np.bincount(y, by_row, len(sizes)) / np.sqrt(np.maximum(sizes, 1)))
 
 
-def _between_runs(estimate: Estimate, shares: Array) -> tuple[Variance, ...]:
-    """What the runs of graded items add to the variance, if there are several."""
+def _with_runs(influences: Influences, estimate: Estimate, shares: Array) -> Influences:
+    """The influences, with what the runs of graded items add to the variance."""
     if not isinstance(estimate.metric, GradeMetric):
-        return ()
+        return influences
     grades = estimate.metric.reads(estimate.once)
     assert grades is not None
     if (runs := grades.shape[1]) == 1:
-        return ()
+        return influences
     weights = weighed_truth(estimate).relative_weights
     scores = weights @ grades / weights.sum()
     by_row = (grades - scores).T * weights / weights.sum()
     by_run = np.array([influence.by_unit(rows, estimate.design.units, shares) for rows in by_row])
     explained = float(np.square(by_run - by_run.mean(axis=0)).sum()) / (runs - 1)
-    return (influence.between_fits(scores, explained),)
+    return replace(influences, runs=(influence.between_fits(scores, explained),), run_scores=scores)

@@ -14,6 +14,7 @@ from evalreport.results.findings import Finding, voids_of
 from evalreport.results.gates import Gate
 from evalreport.results.models import ModelResult
 from evalreport.results.ranking import Ranking
+from evalreport.results.suite import Suite
 
 FORMAT = 1
 # By warning code, the reason for voiding a model, for old files that have no `void` field.
@@ -55,6 +56,8 @@ class Results(Record):
     description: str | None = None
     provenance: Provenance
     datasets: dict[str, DatasetResult]
+    suite: Suite | None = None
+    """Null with one dataset, or if the datasets' primary scores cannot be averaged."""
     ranking: Ranking | None = None
     """Null with one dataset or one model."""
     gates: list[Gate] = []

@@ -68,6 +68,8 @@ class Influences:
     split_scores: NDArray[Any] = field(default_factory=_empty)
     training: TrainingRule = field(default_factory=TrainingRule)
     runs: tuple[Variance, ...] = ()
+    # One model's score in each of those runs, in the order of their names.
+    run_scores: NDArray[Any] = field(default_factory=_empty)
 
     @staticmethod
     def of_repeats(by_repeat: NDArray[Any], df: float, cube_weight: float = 1.0) -> "Influences":
@@ -86,6 +88,7 @@ class Influences:
             split_scores=self.split_scores - other.split_scores,
             # One model's first run has nothing in common with another's.
             runs=self.runs + other.runs,
+            run_scores=_empty(),
         )
 
     @property

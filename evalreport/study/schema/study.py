@@ -11,6 +11,7 @@ from evalreport.study.schema.evaluation import EvaluationSpec
 from evalreport.study.schema.gates import GateSpec
 from evalreport.study.schema.models import CardSpec, ModelSpec
 from evalreport.study.schema.scores import Average, CellMarks, Reducer
+from evalreport.study.schema.suite import SuiteSpec
 from evalreport.study.schema.tables import FileKey, Names, SomeNames, TomlTable
 
 
@@ -170,6 +171,8 @@ class StudySpec(TomlTable):
     """The datasets, by name."""
     evaluation: EvaluationSpec = Field(default_factory=EvaluationSpec)
     """How models are scored."""
+    suite: SuiteSpec = Field(default_factory=SuiteSpec)
+    """How the datasets are combined."""
     models: dict[str, ModelSpec] = Field(default={})
     """The models, by name."""
     card: CardSpec = Field(default_factory=CardSpec)
