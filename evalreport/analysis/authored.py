@@ -3,12 +3,13 @@
 import os
 import platform
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from evalreport.analysis.checks.check import Checks, Remarks, note
 from evalreport.analysis.conclusion import conclude
+from evalreport.analysis.suite.decision import decided, with_standing
 from evalreport.core.hashing import digest
 from evalreport.publishing.secrets import Secrets
 from evalreport.publishing.source import published_source
@@ -19,6 +20,7 @@ from evalreport.results.gates import Gate
 from evalreport.results.models import SECTIONS, Card, ModelResult
 from evalreport.results.ranking import Ranking
 from evalreport.results.study import Provenance, Results
+from evalreport.results.suite import Suite
 from evalreport.results.wording import joined, quoted
 from evalreport.study.study import Study
 from evalreport.usercode.versions import library_versions
@@ -32,6 +34,17 @@ class Location:
 
     path: str
     fingerprint: str | None = None
+
+
+@dataclass(frozen=True)
+class Combined:
+    """What is measured over a study's datasets. `shared` has the groups with the same rows."""
+
+    suite: Suite | None = None
+    gates: Sequence[Gate] = ()
+    shared: Sequence[Sequence[str]] = ()
+    # Why there is no suite, where a user would expect one.
+    obstacle: str = ""
 
 
 def locate(study: Path, site: Path) -> Location:
@@ -70,6 +83,7 @@ def assemble(
     study: Study,
     measured: Mapping[str, DatasetResult],
     gates: list[Gate],
+    combined: Combined,
     location: Location,
     secrets: Secrets,
 ) -> Results:
@@ -93,13 +107,21 @@ def assemble(
     for name, dataset in datasets.items():
         conclusion = conclude(dataset, [gate for gate in gates if gate.dataset == name])
         datasets[name] = dataset.model_copy(update={"conclusion": conclusion})
+    suite = combined.suite and with_standing(combined.suite, datasets)
+    if suite:
+        board = suite.as_dataset(datasets)
+        gates = [*(_unless_void(gate, board) for gate in combined.gates), *gates]
+        suite = decided(suite, datasets, gates)
+    else:
+        gates = [*combined.gates, *gates]
     return Results(
         study=study.name,
         title=study.spec.title or study.name,
         description=study.spec.description,
         provenance=provenance,
         datasets=datasets,
-        ranking=_ranking(study, datasets) if len(datasets) > 1 else None,
+        suite=suite,
+        ranking=_ranking(datasets, combined.shared) if len(datasets) > 1 else None,
         gates=gates,
         images=dict(study.images),
     )
@@ -161,15 +183,13 @@ def _unless_void(gate: Gate, dataset: DatasetResult) -> Gate:
     return gate
 
 
-def _ranking(study: Study, datasets: Mapping[str, DatasetResult]) -> Ranking | None:
-    # These import SciPy, which a study of one dataset can do without.
-    from evalreport.analysis.ranked_block import source_fingerprint
+def _ranking(
+    datasets: Mapping[str, DatasetResult], shared: Sequence[Sequence[str]]
+) -> Ranking | None:
+    # This imports SciPy, which a study of one dataset can do without.
     from evalreport.analysis.ranking import rank
 
-    return rank(
-        datasets,
-        {name: source_fingerprint(name, spec) for name, spec in study.spec.datasets.items()},
-    )
+    return rank(datasets, {name: group[0] for group in shared for name in group})
 
 
 @card_check("card-incomplete")

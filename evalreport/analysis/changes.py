@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from typing import Any, Literal
 
+from evalreport.analysis.suite import changes as of_suite
 from evalreport.inference.estimate import NotEstimable
 from evalreport.inference.multiplicity import adjust
 from evalreport.inference.pairing import paired_test
 from evalreport.results import Results
-from evalreport.results.base import BASELINE
+from evalreport.results.base import BASELINE, SUITE
 from evalreport.results.builds import StoredBuild
 from evalreport.results.changes import DatasetChanges, ScoreChange, StudyChanges
 from evalreport.results.datasets import DatasetResult
@@ -24,6 +25,7 @@ from evalreport.results.scores import (
     alpha_of,
     reversed_verdict,
 )
+from evalreport.results.suite import Averaging
 
 # The relative tolerance for equal scores: floating-point sums differ between machines.
 _SAME = 1e-9
@@ -50,6 +52,7 @@ def study_changes(
     ]
     for primary in (True, False):
         datasets = _with_verdicts(datasets, primary)
+    datasets[:0] = _suite(old, new, datasets)
     was, now = (
         build.ranking.conclusion.text if build and build.ranking else "" for build in (old, new)
     )
@@ -75,7 +78,46 @@ def primary_changes(old: StoredBuild, new: StoredBuild) -> dict[str, Sequence[Sc
         for name, dataset in new.datasets.items()
         if name in old.datasets
     ]
-    return {dataset.name: dataset.scores for dataset in _with_verdicts(datasets, primary=True)}
+    judged = _with_verdicts([d for d in datasets if d.name != SUITE], primary=True)
+    for suite in (dataset for dataset in datasets if dataset.name == SUITE):
+        how = new.datasets[SUITE].averaging
+        judged.append(_with_suite_tests(suite, how, judged) if how else suite)
+    return {dataset.name: dataset.scores for dataset in judged}
+
+
+def _suite(
+    old: Results | None, new: Results, datasets: Sequence[DatasetChanges]
+) -> list[DatasetChanges]:
+    """The changes of a study's suite, given those of its datasets."""
+    was, now = (build.with_suite().get(SUITE) if build else None for build in (old, new))
+    if now is None or new.suite is None:
+        return [DatasetChanges(SUITE, "removed", was.confidence)] if was else []
+    changes = _dataset(SUITE, was, now, lambda *_: {})
+    # The datasets tell of costs and of models that came or went.
+    scores = [score for score in changes.scores if score.primary]
+    changes = replace(changes, scores=scores, remarks=[])
+    if (
+        old
+        and old.suite
+        and not changes.differing
+        and not new.suite.averaging.is_like(old.suite.averaging)
+    ):
+        changes = replace(changes, differing=["weights or averages"])
+    if changes.differing:
+        return [replace(changes, scores=[replace(score, reason=None) for score in scores])]
+    return [_with_suite_tests(changes, new.suite.averaging, datasets)]
+
+
+def _with_suite_tests(
+    suite: DatasetChanges, how: Averaging, datasets: Sequence[DatasetChanges]
+) -> DatasetChanges:
+    """A suite's changes with their verdicts. They are a family of their own."""
+    changed = {(d.name, s.model): s for d in datasets for s in d.scores if s.primary}
+    scores = [
+        score if score.void else of_suite.tested(replace(score, reason=None), how, changed)
+        for score in suite.scores
+    ]
+    return _with_verdicts([replace(suite, scores=scores)], primary=True)[0]
 
 
 def _stored_scores(old: StoredBuild, new: StoredBuild, name: str) -> Iterator[ScoreChange]:
@@ -205,7 +247,9 @@ def _tested(change: ScoreChange, old: Score, new: Score, old_info: MetricInfo) -
         test = paired_test(gap, old.pairing, new.pairing)
     except NotEstimable as reason:
         return replace(change, reason=str(reason))
-    return replace(change, at=test.interval_at, p=test.p)
+    variance = astuple(test.variance) if test.variance else None
+    of_runs = old.pairing.run_variance + new.pairing.run_variance
+    return replace(change, at=test.interval_at, p=test.p, variance=variance, of_runs=of_runs)
 
 
 def _definition(info: MetricInfo) -> tuple[object, ...]:

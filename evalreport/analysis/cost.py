@@ -28,7 +28,7 @@ def cheaper_than(
         return {}
     predictions, models = test_set.predictions(metric), _in_the_running(dataset, gates)
     family = Family("cost", tuple(combinations(models, 2)), metric)
-    prices = {model: _fixed_price(metric, predictions[model]) for model in models}
+    prices = {model: fixed_price(metric, predictions[model]) for model in models}
     undercut: dict[str, list[str]] = {}
     # A scorer of its own, since pages describe every method that the test set's has used.
     for compared in compare(Scorer(test_set.design), family, predictions):
@@ -52,7 +52,7 @@ def _in_the_running(dataset: DatasetResult, gates: Sequence[Gate]) -> list[str]:
     ]
 
 
-def _fixed_price(metric: Metric, predictions: Sequence[Prediction]) -> float | None:
+def fixed_price(metric: Metric, predictions: Sequence[Prediction]) -> float | None:
     """What a model costs, if that is the same for every graded item."""
     costs = metric.reads(predictions[0]) if isinstance(metric, GradeMetric) else None
     if costs is None or len(costs) < FEWEST_ROWS or not np.allclose(costs, costs.flat[0], 1e-10, 0):

@@ -10,7 +10,7 @@ from evalreport.stats.ranks import fewest_datasets
 from evalreport.study.schema.datasets import DatasetSpec
 
 NO_BLOCK = "No two models share two independent datasets, so there is no ranking over datasets."
-_SOURCE = {"path", "url", "builtin", "loader", "params", "read"}
+_SOURCE = {"path", "url", "builtin", "loader", "table", "params", "read"}
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,6 @@ def too_few(block: CompleteBlock, confidence: float) -> str | None:
     if len(block.datasets) >= fewest:
         return None
     return (
-        f"{len(block.datasets)} datasets are too few for any difference over datasets to be "
-        f"significant: {len(block.models)} models need at least {fewest}."
+        f"{len(block.datasets)} datasets are too few to show that an order carries over to "
+        f"others: {len(block.models)} models need at least {fewest}."
     )

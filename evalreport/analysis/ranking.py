@@ -80,6 +80,11 @@ def rank(
         # Missing scores are the cause only if there would be a ranking with them.
         is_possible = block_of(lambda dataset: dataset.models) is not None
         text = _lost_ranking(datasets, titles) if is_possible else NO_BLOCK
+        if sources and not is_possible and len({sources.get(name, name) for name in datasets}) == 1:
+            text = (
+                "The datasets hold the same rows or items, so they count as one, and cannot show "
+                "whether an order carries over to others."
+            )
         return Ranking(conclusion=Conclusion(text=text), confidence=confidence)
 
     basis, oriented = _oriented_scores([datasets[name] for name in block.datasets], block.models)
@@ -228,7 +233,8 @@ def _left_out(
         sentences.append(f"The model {titles[model]} is left out: it {' and '.join(causes)}.")
     for name in (name for name in datasets if name not in block.datasets):
         if name in block.copies:
-            why = f"it has the rows of {title(block.copies[name])}, so it is no new evidence"
+            rows = "items" if datasets[name].graded else "rows"
+            why = f"it has the {rows} of {title(block.copies[name])}, so it is no new evidence"
         else:
             absences = {model: _absence(datasets[name], model) for model in block.models}
             gaps = [f"{titles[model]} {cause}" for model, cause in absences.items() if cause]
@@ -259,7 +265,7 @@ def _conclude(
     without = f"; {joined(unranked, 'models')} {verb} not ranked" if unranked else ""
     standing = _standing(ranking, of_leader, first.title if is_shared else "")
     if beats_all and obstacles:
-        standing += f" there, but is not named the winner, because {joined(obstacles, _LACKING)}"
+        standing += f", but is not named the winner, because {joined(obstacles, _LACKING)}"
     sentences = [
         f"Over {_some_of(len(block.datasets), len(datasets))} datasets, {lead} with a mean rank of "
         f"{ranking.mean_rank_text(leader)} among {len(block.models)} models{without}.",
@@ -278,18 +284,15 @@ def _standing(ranking: Ranking, of_leader: Sequence[RankedPair], name: str) -> s
     """Clauses on the leader's pairs. They say "it" for the leader, unless given a `name`."""
     clauses: list[str] = []
     for verdict, clause, joiner in [
-        ("better", "{} beats", "and"),
-        ("inconclusive", "these datasets cannot tell {} from", "or"),
-        ("worse", "pair by pair {} loses to", "and"),
+        ("better", "{} is likely to beat", "and"),
+        ("inconclusive", "{} may or may not beat", "and"),
+        ("worse", "{} is likely to lose to", "and"),
     ]:
         rivals = [ranking.models[pair.b].title for pair in of_leader if pair.verdict == verdict]
         if rivals:
-            # A name is filled in last, so that it keeps its case where it opens the sentence.
-            opening = clause.format("it")
-            if not clauses:
-                opening = clause.capitalize().format(name) if name else opening.capitalize()
+            opening = clause.format("it" if clauses else name or "it")
             clauses.append(f"{opening} {joined(rivals, 'models', joiner)}")
-    return "; ".join(clauses)
+    return f"On other datasets like these, {'; '.join(clauses)}"
 
 
 def _against_guessing(title: str, leader: str, datasets: Collection[DatasetResult]) -> str:

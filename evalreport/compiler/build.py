@@ -15,6 +15,7 @@ from evalreport.compiler.load import Folder, Paths, load
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.render import Renderer
 from evalreport.compiler.report import Evaluations, Report
+from evalreport.compiler.suite import combine
 from evalreport.core.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES, Cache
 from evalreport.core.errors import InputError, Problem
 from evalreport.execution.pool import Pool
@@ -108,7 +109,10 @@ def evaluate(
     location = locate(study.path, site) if site else Location(study.path.name)
     measured = {dataset.name: dataset.run(pool, cache, progress) for dataset in datasets}
     gates = [gate for dataset in datasets for gate in dataset.gates]
-    results = assemble(study, measured, gates, location, datasets[0].secrets())
+    combined = combine(datasets, measured, cache)
+    if combined.obstacle:
+        progress.remark(f"note: {study.name} has no suite score: {combined.obstacle}")
+    results = assemble(study, measured, gates, combined, location, datasets[0].secrets())
     if history:
         results = history.shown_in(results, cache)
     report = Report(results, Evaluations(datasets, pool.jobs, cache.folder))

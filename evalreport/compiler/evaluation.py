@@ -4,6 +4,7 @@ The cache lookup imports no estimator, which is what makes an unchanged build qu
 """
 
 import json
+import pickle
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
     from evalreport.execution.runner import Runner
 
 # Study keys left out of the cache key. Listing exclusions means that a new key is never missed.
-_STUDY_TEXT = {"title", "description", "card", "mute", "include", "charts"}
+_STUDY_TEXT = {"title", "description", "card", "mute", "include", "charts", "suite"}
 _DATASET_TEXT = {"title", "description", "source", "license", "citation"}
 _MODEL_TEXT = {"title", "card", "datasets"}
 _WithMessage = TypeVar("_WithMessage", Finding, Gate)
@@ -58,6 +59,8 @@ class Evaluation:
         self.study, self.name, self.inputs, self._code = study, name, inputs, inputs.code
         self.result: DatasetResult | None = None
         self.gates: Sequence[Gate] = ()
+        # What a suite needs of it, pickled, since opening that imports SciPy.
+        self.evidence = b""
         self._spec, settings = study.spec.datasets[name], self._settings
         paths = named_paths(settings | {"datasets": {name: self._spec.model_dump()}})
         # What the results depend on. A loader's code is left out, since its output is hashed.
@@ -83,7 +86,7 @@ class Evaluation:
         self.key = self._cache_key()
         if self.key is None or (content := cache.get("results", self.key)) is None:
             return 0
-        header, _, body = content.partition(b"\n")
+        header, body, evidence = content.split(b"\n", 2)
         gates, messages, fits, entries, record = json.loads(header)
         self._records = TraceRecords(cache)
         if (trace := self._records.check(self._inputs, record)) is None:
@@ -91,7 +94,7 @@ class Evaluation:
         self._inputs.trace.add(trace)
         cache.touch("fits", entries)
         result, self._loaded = DatasetResult.model_validate_json(body), None
-        full = iter(messages)
+        full, self.evidence = iter(messages), evidence
         self.result = result.model_copy(update={"findings": _unabridged(result.findings, full)})
         self.gates = _unabridged(map(Gate.model_validate, gates), full)
         return int(fits)
@@ -100,6 +103,8 @@ class Evaluation:
         """Fits and analyses the experiment, unless the results are known."""
         if self.result is not None:
             return self.result
+        from evalreport.analysis.suite.evidence import evidence_of
+        from evalreport.analysis.testset import make_test_sets
         from evalreport.compiler.measure import analyse
         from evalreport.execution.cores import thread_pools
         from evalreport.execution.phases import run_experiment
@@ -113,7 +118,10 @@ class Evaluation:
             resample = partial(resample_on, pool, self._code)
             # The analysis' matrices are small, so more threads would only wait for one another.
             with thread_pools().limit(limits=1, user_api="blas"):
-                result, self.gates = analyse(self.experiment, runs, resample)
+                test_sets = make_test_sets(self.experiment, runs, resample)
+                result, self.gates = analyse(self.experiment, test_sets)
+                if len(self.study.spec.datasets) > 1:
+                    self.evidence = pickle.dumps(evidence_of(test_sets.ranking, result))
         with self._inputs.running():
             self._inputs.trace.add(self._code.trace)
         secrets = self.secrets().learning_files(self.inputs.settings())
@@ -230,7 +238,7 @@ class Evaluation:
             gates = [gate.model_dump() for gate in self.gates]
             fits, entries = runner.ran + runner.reused, [*runner.store.keys.values()]
             header = json.dumps([gates, messages, fits, entries, record])
-            cache.put("results", self.key, f"{header}\n{body}".encode())
+            cache.put("results", self.key, f"{header}\n{body}\n".encode() + self.evidence)
 
     @property
     def _label(self) -> str:
@@ -263,7 +271,8 @@ class Evaluation:
             table = _hash_table(self._loaded)
         settings = spec.model_dump(exclude_unset=True, exclude=_DATASET_TEXT)
         versions = [*map(version, (*_READERS, *tuning_libraries(models)))]
-        return digest(inputs, versions, self.name, self._settings, settings, table)
+        in_suite = len(self.study.spec.datasets) > 1, self.name in self.study.suite_datasets()
+        return digest(inputs, versions, self.name, in_suite, self._settings, settings, table)
 
     def _read(self) -> "RawTable | Refused":
         from evalreport.data.io.sources import read_source

@@ -24,6 +24,7 @@ from evalreport.core.hashing import digest
 from evalreport.core.outputs import outputs_in
 from evalreport.report import hooks
 from evalreport.results import Results
+from evalreport.results.base import SUITE
 from evalreport.results.builds import HISTORY_FORMAT, StoredBuild, stored_datasets
 
 _ATTRIBUTES = ".gitattributes"
@@ -116,7 +117,8 @@ class HistoryFile:
             builds = [*self._builds, build]
         added = topics.fields(hooks.OVER_BUILDS, builds, cache)
         shown = {name: d.with_fields(added[name]) for name, d in results.datasets.items()}
-        return results.with_fields({"datasets": shown})
+        suite = results.suite and results.suite.with_fields(added[SUITE])
+        return results.with_fields({"datasets": shown, "suite": suite})
 
     def record(self, reads: Collection[Path], progress: Progress) -> None:
         """Adds the build that `shown_in` found to be new, if any."""

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from evalreport.compiler.authored import image_files, with_images
 from evalreport.compiler.evaluation import Evaluation
 from evalreport.compiler.progress import Progress
+from evalreport.compiler.suite import check_suite
 from evalreport.core.cache import Cache
 from evalreport.core.errors import InputError, Problem, unknown
 from evalreport.inputs.inputs import Inputs
@@ -66,6 +67,8 @@ def load(
             for evaluation in to_run:
                 if experiment := setup.experiment(evaluation.name, evaluation.take_table):
                     evaluation.experiment = experiment
+        if not reported:
+            check_suite(studies[-1], problems)
     if reported:
         raise InputError(reported)
     return studies

@@ -1,6 +1,6 @@
 """The stage that turns predictions into results: scores, verdicts and the topics' evidence."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -13,15 +13,13 @@ from evalreport.analysis.curves import curves
 from evalreport.analysis.mistakes import mistakes
 from evalreport.analysis.models import model_result
 from evalreport.analysis.summary import summarise
-from evalreport.analysis.testset import TestSet, TestSets, make_test_sets
+from evalreport.analysis.testset import TestSet, TestSets
 from evalreport.compiler.findings import data_findings, model_findings
 from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
 from evalreport.execution.experiment import Experiment
-from evalreport.execution.phases import Run
 from evalreport.inference.comparisons import compare
 from evalreport.inference.gates import Condition, judge
-from evalreport.metrics.statistic import Resample
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
 from evalreport.results.datasets import DatasetResult, SplitSummary, Weights
@@ -30,13 +28,11 @@ from evalreport.results.models import ModelResult, Validation
 from evalreport.results.scores import Comparison
 
 
-def analyse(
-    experiment: Experiment, runs: Mapping[str, Run], resample: Resample
-) -> tuple[DatasetResult, list[Gate]]:
+def analyse(experiment: Experiment, test_sets: TestSets) -> tuple[DatasetResult, list[Gate]]:
     """A dataset's results and its gates' outcomes, without any text that the authors wrote."""
     dataset, task = experiment.dataset, experiment.dataset.task
-    test_sets = make_test_sets(experiment, runs, resample)
     test_set, cohorts = test_sets
+    runs = test_set.runs
     models = {name: _model(name, test_sets) for name in experiment.models}
     comparisons = []
     for family in experiment.families:

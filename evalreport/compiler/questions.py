@@ -50,6 +50,9 @@ def with_questions(experiment: Experiment, study: Study, problems: Problems) -> 
     for index, gate in study.gates(experiment.name).items():
         with problems.at("gates", index).catching():
             conditions.append(_condition(gate, experiment, study.is_on_psi(gate)))
+    for index, gate in study.suite_gates(experiment.name).items():
+        with problems.at("gates", index, "metric").catching():
+            experiment = _with_suite_metric(experiment, gate.metric)
     with problems.at("datasets", experiment.name, "favourable").catching():
         favourable = _favourable(study.spec.datasets[experiment.name], experiment.dataset.task)
         experiment = replace(experiment, favourable=favourable)
@@ -57,6 +60,18 @@ def with_questions(experiment: Experiment, study: Study, problems: Problems) -> 
         experiment, families=[f for f in families if f.pairs], conditions=conditions
     )
     return _with_baselines(experiment) if BASELINE in experiment.models else experiment
+
+
+def _with_suite_metric(experiment: Experiment, name: str | None) -> Experiment:
+    if name is None:
+        return experiment
+    metric = experiment.metric(name)
+    if metric.ideal is not None:
+        raise Refused(
+            f"is best at {metric.ideal:g}, so its errors would cancel in a suite. Remove suite, to "
+            "judge each dataset."
+        )
+    return replace(experiment, suite_metrics={**experiment.suite_metrics, name: metric})
 
 
 def _favourable(spec: DatasetSpec, task: Task) -> int | None:

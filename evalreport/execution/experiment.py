@@ -69,6 +69,8 @@ class Experiment:
     favourable: int | None = None
     # The metric that breaks ties in the decision.
     cost: Metric | None = None
+    # The metrics that the gates on a suite name, as they spell them.
+    suite_metrics: Mapping[str, Metric] = field(default_factory=dict)
 
     @property
     def dataset(self) -> Dataset:
@@ -232,6 +234,7 @@ class Experiment:
             *(metric for t in tunings for metric in (t.metric, t.threshold_metric) if metric),
             *(family.metric for family in self.families),
             *(condition.metric for condition in self.conditions if condition.is_on_metric),
+            *self.suite_metrics.values(),
         ]
         return list({metric.name: metric for metric in named}.values())
 

@@ -45,7 +45,7 @@ class Family:
 
 
 @dataclass(frozen=True)
-class _Tested:
+class Tested:
     """One pair's test, before it is adjusted for the size of its family."""
 
     method: str
@@ -73,14 +73,14 @@ def compare(
     for a, b in family.pairs:
         if reason := absent.get(a) or absent.get(b):
             scorer.methods[_UNTESTED] = _UNTESTED_INFO
-            tests[a, b] = _Tested(_UNTESTED, None, Test(note=reason))
+            tests[a, b] = Tested(_UNTESTED, None, Test(note=reason))
         else:
             tests[a, b] = _test(scorer, family, models[a], models[b])
     confidence = scorer.design.confidence
     adjusted = _adjust(family, models, tests, alpha_of(confidence))
     comparisons = []
     for (a, b), tested in tests.items():
-        pair = _comparison(family, (a, b), tested, adjusted.get((a, b)), confidence)
+        pair = comparison_of(family, (a, b), tested, adjusted.get((a, b)), confidence)
         if pair.verdict == "inconclusive" and tested.test.interval_at and not tested.identical:
             level = adjusted[a, b].alpha if (a, b) in adjusted else 1 - confidence
             method = CHOICES[family.method].pick(models[a])
@@ -91,7 +91,7 @@ def compare(
 
 
 def _adjust(
-    family: Family, models: Mapping[str, Estimate], tests: Mapping[Pair, _Tested], alpha: float
+    family: Family, models: Mapping[str, Estimate], tests: Mapping[Pair, Tested], alpha: float
 ) -> dict[Pair, Adjusted]:
     """Each pair's p-value and significance level, adjusted for multiple comparisons."""
     p_values = {pair: tested.test.p for pair, tested in tests.items() if tested.test.p is not None}
@@ -105,9 +105,10 @@ def _adjust(
     return adjust(p_values, alpha, influences)
 
 
-def _comparison(
-    family: Family, names: Pair, tested: _Tested, adjusted: Adjusted | None, confidence: float
+def comparison_of(
+    family: Family, names: Pair, tested: Tested, adjusted: Adjusted | None, confidence: float
 ) -> Comparison:
+    """The verdict on a tested pair, with its intervals and notes."""
     test = tested.test
     unadjusted = wide = test.interval(confidence)
     if adjusted and adjusted.alpha < alpha_of(confidence):
@@ -139,7 +140,7 @@ def _comparison(
     )
 
 
-def _test(scorer: Scorer, family: Family, a: Estimate, b: Estimate) -> _Tested:
+def _test(scorer: Scorer, family: Family, a: Estimate, b: Estimate) -> Tested:
     method = CHOICES[family.method].pick(a)
     scorer.methods[method.key] = method.info
     try:
@@ -147,7 +148,7 @@ def _test(scorer: Scorer, family: Family, a: Estimate, b: Estimate) -> _Tested:
     except NotEstimable as error:
         test = Test(note=str(error))
     gap = difference(a, b)
-    return _Tested(method.key, gap, test, identical=not gap and identical(a, b))
+    return Tested(method.key, gap, test, identical=not gap and identical(a, b))
 
 
 def identical(a: Estimate, b: Estimate) -> bool:
@@ -160,7 +161,7 @@ def identical(a: Estimate, b: Estimate) -> bool:
 
 
 def _verdict(
-    family: Family, tested: _Tested, interval: Interval | None, confidence: float, significant: bool
+    family: Family, tested: Tested, interval: Interval | None, confidence: float, significant: bool
 ) -> Verdict:
     if chances := tested.test.chances:
         by_verdict: dict[Verdict, float] = {
@@ -180,7 +181,7 @@ def _verdict(
 
 
 def _note(
-    family: Family, tested: _Tested, interval: Interval | None, verdict: Verdict, significant: bool
+    family: Family, tested: Tested, interval: Interval | None, verdict: Verdict, significant: bool
 ) -> str | None:
     """The sentences that qualify a verdict, worded to be true whichever model is named first."""
     sentences = []

@@ -31,7 +31,10 @@ class Tidy(NamedTuple):
 
 
 def scores(results: Results) -> Tidy:
-    """A row for each dataset, model, metric and part. Models stand in the leaderboard's order."""
+    """A row for each dataset, model, metric and part. Models stand in the leaderboard's order.
+
+    A suite comes first, as the dataset `(suite)`.
+    """
     columns = {
         **dict.fromkeys(("dataset", "model", "metric", "part"), "str"),
         **dict.fromkeys(("value", "low", "high"), "float"),
@@ -39,7 +42,7 @@ def scores(results: Results) -> Tidy:
     }
     rows = [
         (name, model, metric, part, score.value, score.low, score.high, bool(result.void))
-        for name, dataset in results.datasets.items()
+        for name, dataset in results.with_suite().items()
         for model in dataset.leaderboard()
         for result in [dataset.models[model]]
         for metric, part, score in _parts(result, dataset.primary_metric)
@@ -66,7 +69,7 @@ def _parts(model: ModelResult, primary: str) -> Iterator[tuple[str, str, Score]]
 def comparisons(results: Results) -> Tidy:
     """A row for each pair that was compared, on the splits and then on each later test set."""
     rows = []
-    for name, dataset in results.datasets.items():
+    for name, dataset in results.with_suite().items():
         by_part = [(TEST, dataset.comparisons)]
         by_part += [(part, cohort.comparisons) for part, cohort in dataset.cohorts.items()]
         for part, pairs in by_part:

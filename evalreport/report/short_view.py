@@ -5,7 +5,7 @@ from html import escape
 
 from evalreport.core.terminal import inert
 from evalreport.report import summary
-from evalreport.report.view import DatasetView, dataset_views
+from evalreport.report.view import DatasetView, dataset_views, suite_view
 from evalreport.results import Results
 from evalreport.results.wording import count
 
@@ -31,7 +31,7 @@ def as_html(results: Results) -> str:
 
 
 def _shown(results: Results) -> list[DatasetView]:
-    return [*dataset_views(results)][:_MOST_DATASETS]
+    return [*filter(None, [suite_view(results)]), *dataset_views(results)[:_MOST_DATASETS]]
 
 
 def _text_of(view: DatasetView, results: Results) -> Iterator[str]:
@@ -63,7 +63,7 @@ def _overall(results: Results) -> Iterator[str]:
     if len(results.datasets) > _MOST_DATASETS:
         yield f"And {count(len(results.datasets) - _MOST_DATASETS, 'more dataset')}. {_FOR_MORE}"
     if results.ranking:
-        yield f"Over all datasets: {results.ranking.conclusion.text}"
+        yield f"By ranks: {results.ranking.conclusion.text}"
     if results.gates and not results.failed_gates():
         yield f"{count(len(results.gates), 'gate')} passed."
 
@@ -73,7 +73,7 @@ def _remarks(results: Results) -> Iterator[str]:
     several = len(results.datasets) > 1
 
     def placed(kind: str, dataset: str, models: Iterable[str | None], text: str) -> str:
-        titles = ", ".join(map(results.datasets[dataset].spoken, filter(None, models)))
+        titles = ", ".join(results.datasets[dataset].spoken(model) for model in models if model)
         place = ": ".join(filter(None, [dataset if several else "", titles]))
         return f"{kind}{f' ({place})' if place else ''}: {text}"
 

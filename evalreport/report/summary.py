@@ -14,7 +14,7 @@ from evalreport.core.terminal import inert
 from evalreport.report import against, standing, verdicts
 from evalreport.report.families import families, rule
 from evalreport.report.formats import p_text
-from evalreport.report.view import DatasetView, dataset_views
+from evalreport.report.view import DatasetView, dataset_views, suite_view
 from evalreport.results.findings import Finding, likewise, told_once
 from evalreport.results.ranking import Ranking
 from evalreport.results.rounding import score_text
@@ -66,15 +66,26 @@ def summary(
     results: Results, *, verbose: bool = False, for_more: str = "Use -v to see all."
 ) -> Iterator[str]:
     """The lines that a build prints for one study. `for_more` follows a list that is cut short."""
-    for view in dataset_views(results):
+    views, suite = dataset_views(results), suite_view(results)
+    if suite and not verbose:
+        yield from heading(f"{results.study}, dataset by dataset: {results.title}")
+        yield from _decisions(views, for_more)
+        views = []
+    # The answer over all datasets comes last, where a terminal leaves the reader.
+    for view in filter(None, [*views, suite]):
         conclusion = view.dataset.conclusion
-        opening = heading(f"{results.study}/{view.name}: {results.title}")
+        part = ", as a suite" if view is suite else f"/{view.name}"
+        opening = heading(f"{results.study}{part}: {results.title}")
         opening += prose(conclusion.headline, conclusion.support)
         yield from opening
         yield from _in_full(view) if verbose else _in_brief(view, SCREEN - len(opening), for_more)
     if results.ranking:
         yield from heading(f"{results.study}, over its datasets: {results.title}")
-        yield from _ranking(results.ranking, for_more, verbose=verbose)
+        # Beside a suite, ranks that could show nothing need only say so.
+        if suite and not (verbose or results.ranking.has_enough_datasets):
+            yield from prose(results.ranking.conclusion.text)
+        else:
+            yield from _ranking(results.ranking, for_more, verbose=verbose)
     if results.gates:
         yield from heading(f"{results.study}, gates:")
         yield from table(
@@ -83,6 +94,14 @@ def summary(
                 for g in results.gates
             ]
         )
+
+
+def _decisions(views: Sequence[DatasetView], for_more: str) -> Iterator[str]:
+    """A line for each of the first datasets of a suite."""
+    shown = views[:_MOST_RANKED]
+    yield from table([[view.name, view.dataset.conclusion.headline] for view in shown])
+    if hidden := len(views) - len(shown):
+        yield from prose(f"And {count(hidden, 'more dataset')}. {for_more}")
 
 
 def _in_brief(view: DatasetView, room: int, for_more: str) -> list[str]:

@@ -10,7 +10,7 @@ from evalreport.report.figures import LONGEST_KEY, Cell
 from evalreport.report.formats import level
 from evalreport.report.text import distinct
 from evalreport.results import Results
-from evalreport.results.base import BASELINE
+from evalreport.results.base import BASELINE, SUITE
 from evalreport.results.cohorts import FINAL, Cohort
 from evalreport.results.curves import Curves
 from evalreport.results.datasets import DatasetResult
@@ -18,6 +18,7 @@ from evalreport.results.models import ModelResult, Validation
 from evalreport.results.places import column_places
 from evalreport.results.rounding import number, own_places, with_interval
 from evalreport.results.scores import MANY_MODELS, Comparison, Score
+from evalreport.results.suite import Suite
 from evalreport.results.wording import count
 
 # The stylesheet defines --m0 to --m14.
@@ -276,9 +277,36 @@ class DatasetView:
         return with_interval(score.value, score.low, score.high, places=self.primary_places(model))
 
 
+class SuiteView(DatasetView):
+    """A study's suite, seen as one dataset. It has no cards, so models lead to their scores."""
+
+    @property
+    def suite(self) -> Suite:
+        assert self.study.suite is not None
+        return self.study.suite
+
+    @property
+    def test_rows(self) -> str:
+        return f"the {self.test_row}s of {count(len(self.suite.weights), 'dataset')}"
+
+    def link(self, model: str) -> Link:
+        return Link(self.label(model), self.name, colour=self.colours[model], anchor="scores")
+
+
 def dataset_views(results: Results) -> list[DatasetView]:
-    """A view of each dataset. A model keeps its colour on all of them."""
+    """A view of each dataset."""
+    colours = _colours(results)
+    return [DatasetView(results, name, d, colours) for name, d in results.datasets.items()]
+
+
+def suite_view(results: Results) -> SuiteView | None:
+    if results.suite is None:
+        return None
+    return SuiteView(results, SUITE, results.suite.as_dataset(results.datasets), _colours(results))
+
+
+def _colours(results: Results) -> dict[str, str]:
+    """Each model's colour, which it keeps on all datasets."""
     names = dict.fromkeys(m for d in results.datasets.values() for m in d.models if m != BASELINE)
     colours = {name: f"var(--m{i % PALETTE_SIZE})" for i, name in enumerate(names)}
-    colours[BASELINE] = GREY
-    return [DatasetView(results, name, d, colours) for name, d in results.datasets.items()]
+    return colours | {BASELINE: GREY}

@@ -15,6 +15,8 @@ TunerName = Literal["exhaustive", "halving", "tpe"]
 BASELINE = "baseline"
 # The family of comparisons with the feature-free model, if the study names another baseline.
 GUESSING = "guessing"
+# What stands for a dataset's name where a gate or a score is of the suite. No dataset can have it.
+SUITE = "(suite)"
 Params = dict[str, JsonValue]
 # The scale of a linear model's prediction. A "score" is a decision function that is not log odds.
 CoefficientScale = Literal["target", "log_target", "log_odds", "score"]

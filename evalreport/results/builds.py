@@ -6,12 +6,13 @@ from typing import Self
 from pydantic import AwareDatetime, model_validator
 
 from evalreport.core.hashing import digest
-from evalreport.results.base import Number, Record
+from evalreport.results.base import SUITE, Number, Record
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.models import ModelResult
 from evalreport.results.pairing import Pairing
 from evalreport.results.scores import MetricInfo, Score
 from evalreport.results.study import Results
+from evalreport.results.suite import Averaging
 
 HISTORY_FORMAT = 1
 # Numbers within this share of each other are the same: solvers end elsewhere on other machines.
@@ -65,6 +66,8 @@ class StoredDataset(Record):
     pairing: tuple[int, str] | None = None
     confidence: float
     models: dict[str, StoredScore]
+    # Only for a suite, which is stored as one more dataset.
+    averaging: Averaging | None = None
 
     @property
     def scale(self) -> tuple[object, ...]:
@@ -73,12 +76,14 @@ class StoredDataset(Record):
         return self.primary_metric, info.builtin, info.params, info.higher_is_better, info.ideal
 
     def differences(self, old: Self) -> list[str]:
-        """Which of "data", "splits", "metric" and "method" differ from an earlier build's."""
+        """Which of "data", "splits", "metric", "weights" and "method" differ from `old`."""
         differs = {
             "data": self.data_hash != old.data_hash,
             "splits": self.splits_hash != old.splits_hash,
             "metric": self.scale != old.scale,
         }
+        if self.averaging and old.averaging and not differs["data"]:
+            differs["weights"] = not self.averaging.is_like(old.averaging)
         # The key follows from those three too, so it only adds to them where they are the same.
         if not any(differs.values()) and self.pairing and old.pairing:
             differs["method"] = self.pairing[0] == old.pairing[0] and self.pairing != old.pairing
@@ -136,7 +141,10 @@ class StoredBuild(Record):
 def stored_datasets(results: Results) -> tuple[dict[str, StoredDataset], dict[str, Pairing]]:
     """What a history keeps of a study's results, and the pairings that it refers to."""
     pairings: dict[str, Pairing] = {}
-    return {name: _dataset(d, pairings) for name, d in results.datasets.items()}, pairings
+    stored = {name: _dataset(d, pairings) for name, d in results.with_suite().items()}
+    if results.suite:
+        stored[SUITE] = stored[SUITE].with_fields({"averaging": results.suite.averaging})
+    return stored, pairings
 
 
 def _dataset(dataset: DatasetResult, pairings: dict[str, Pairing]) -> StoredDataset:

@@ -33,6 +33,9 @@ class ScoreChange:
     p: float | None = None
     # Returns the difference's interval at a given confidence level.
     at: Callable[[float], tuple[float, float]] | None = None
+    # The difference's variance, its df, luck and skew; and the part of it that runs add.
+    variance: tuple[float, float, float, float] | None = None
+    of_runs: float = 0.0
     verdict: Verdict | None = None
     method: str | None = None
     reason: str | None = None

@@ -28,6 +28,7 @@ class Gate(Record):
 
     model: str
     dataset: str
+    """The dataset's name, or `(suite)`."""
     metric: str
     rule: Rule
     rival: str | None = None

@@ -33,8 +33,9 @@ class BuildComparison(Record):
     against: int
     """The earlier build's place in `builds`."""
     changed: list[str] = []
-    """Which of `data`, `positive`, `splits`, `metric`, `method` and `evalreport` differ. Any rules
-    out a test. `positive` is the positive class, and hides whether the data differ too. `method` is
+    """Which of `data`, `positive`, `splits`, `metric`, `weights`, `method` and `evalreport`
+    differ. Any rules out a test.
+    `positive` is the positive class, and hides whether the data differ too. `method` is
     the metric's code, the groups, or the kind of test."""
     moves: dict[str, ScoreMove] = {}
     """By model, if nothing `changed`. A model that kept its score is left out."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from evalreport.core.errors import InputError, Problem
-from evalreport.results.base import Record
+from evalreport.results.base import SUITE, Record
 from evalreport.results.charts import OwnChart
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import Finding, voids_of
@@ -69,10 +69,16 @@ class Results(Record):
     def failed_gates(self) -> list[Gate]:
         return [gate for gate in self.gates if not gate.passed]
 
+    def with_suite(self) -> dict[str, DatasetResult]:
+        """The datasets, after the suite in the form of one, if there is a suite."""
+        suite = {SUITE: self.suite.as_dataset(self.datasets)} if self.suite else {}
+        return suite | self.datasets
+
     def gate_text(self, gate: Gate) -> str:
         """A gate's message, with its models' titles."""
-        models = self.datasets[gate.dataset].models
-        return "".join(gate.worded(lambda name: models[name].title or name))
+        own = [self.datasets[gate.dataset]] if gate.dataset in self.datasets else []
+        titles = {n: m.title for d in own or self.datasets.values() for n, m in d.models.items()}
+        return "".join(gate.worded(lambda name: titles.get(name) or name))
 
     def to_json(self) -> str:
         return self.model_dump_json() + "\n"

@@ -1,12 +1,13 @@
 """The changes between two builds, as Markdown for a pull request."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from evalreport import topics
 from evalreport.report import gfm, hooks, verdicts
 from evalreport.report.formats import and_more, level
+from evalreport.results.base import SUITE
 from evalreport.results.changes import DatasetChanges, ScoreChange, StudyChanges
 from evalreport.results.gates import Gate
 from evalreport.results.rounding import decimals, dwarfed, number, with_interval
@@ -46,6 +47,13 @@ def _primary(study: StudyChanges) -> list[ScoreChange]:
     return [score for dataset in study.datasets for score in dataset.scores if score.primary]
 
 
+def _tally(label: str, datasets: Iterable[DatasetChanges]) -> str:
+    """A sentence that counts the verdicts on these datasets' primary scores, or ""."""
+    verdicts = Counter(s.verdict for dataset in datasets for s in dataset.scores if s.primary)
+    tally = [f"{verdicts[verdict]:,} {verdict}" for verdict in _STANDING if verdicts[verdict]]
+    return f"{label}: {', '.join(tally)}." if tally else ""
+
+
 def _failed(study: StudyChanges) -> int:
     return sum(now is not None and not now.passed for _, now in study.gates)
 
@@ -61,14 +69,14 @@ def _headline(studies: Sequence[StudyChanges]) -> str:
     failed = sum(map(_failed, studies))
     if failed:
         sentences.append(f"**{count(failed, 'gate')} {'fails' if failed == 1 else 'fail'}.**")
-    by_verdict = Counter(score.verdict for study in studies for score in _primary(study))
-    tally = [f"{by_verdict[v]:,} {v}" for v in _STANDING if by_verdict[v]]
-    if tally:
-        sentences.append(f"Primary scores: {', '.join(tally)}.")
-    apart = sum(bool(dataset.differing) for study in studies for dataset in study.datasets)
+    changed = [dataset for study in studies for dataset in study.datasets]
+    datasets = [dataset for dataset in changed if dataset.name != SUITE]
+    sentences.append(_tally("Suite scores", (d for d in changed if d.name == SUITE)))
+    sentences.append(_tally("Primary scores", datasets))
+    apart = sum(bool(dataset.differing) for dataset in datasets)
     if apart:
         sentences.append(f"{count(apart, 'dataset')} cannot be compared.")
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
 
 
 def _upgrade(studies: Sequence[StudyChanges]) -> str:
@@ -89,8 +97,14 @@ def _listed(items: Sequence[str]) -> str:
     return gfm.bullets([*items[:_MOST_LISTED], *and_more(len(items) - _MOST_LISTED)])
 
 
+def _place(dataset: str) -> str:
+    return "the suite" if dataset == SUITE else dataset
+
+
 def _heading(name: str, presence: str) -> str:
-    return gfm.escape(name) + ("" if presence == "kept" else f" ({presence})")
+    return gfm.escape(_place(name).capitalize() if name == SUITE else name) + (
+        "" if presence == "kept" else f" ({presence})"
+    )
 
 
 def _study(study: StudyChanges) -> Iterator[str]:
@@ -109,11 +123,11 @@ def _study(study: StudyChanges) -> Iterator[str]:
 def _gate(was: Gate | None, now: Gate | None) -> str:
     if now is None:
         assert was is not None
-        return f"**Gate removed** ({gfm.escape(was.dataset)}): {_text(was.message)}"
+        return f"**Gate removed** ({gfm.escape(_place(was.dataset))}): {_text(was.message)}"
     state = "passes" if now.passed else "fails"
     event = f"still {state}" if was and was.passed == now.passed else f"now {state}"
     label = f"Gate {event}" if was else f"New gate {state}"
-    return f"**{label}** ({gfm.escape(now.dataset)}): {_text(now.message)}"
+    return f"**{label}** ({gfm.escape(_place(now.dataset))}): {_text(now.message)}"
 
 
 def _dataset(dataset: DatasetChanges) -> Iterator[str]:

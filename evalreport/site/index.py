@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evalreport.report.blocks import Link, visible
 from evalreport.report.formats import level
-from evalreport.report.view import DatasetView, dataset_views
+from evalreport.report.view import DatasetView, dataset_views, suite_view
 from evalreport.results import Results
 from evalreport.results.wording import count
 from evalreport.site import podium
@@ -47,8 +47,12 @@ class ListedStudy:
 def _decisions(
     results: Results, views: Sequence[DatasetView]
 ) -> tuple[list[ListedDecision], list[ListedDecision]]:
-    """The decisions in view, and the folded ones. A ranking of enough datasets speaks for them."""
+    """The decisions in view, and the folded ones. A suite or a ranking may speak for them all."""
     by_dataset, ranking = [*map(_of_dataset, views)], results.ranking
+    if (suite := suite_view(results)) and suite.suite.method:
+        facts = f"{count(len(views), 'dataset')} · {count(suite.dataset.rows, suite.row)}"
+        headline = suite.dataset.conclusion.headline
+        return [ListedDecision(headline, podium.of_dataset(suite), facts)], by_dataset
     if ranking and ranking.has_enough_datasets:
         return [
             ListedDecision(ranking.conclusion.text, podium.of_ranking(ranking, views[0]))

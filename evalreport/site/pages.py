@@ -17,7 +17,7 @@ from evalreport.site import outline
 from evalreport.site.interactive import PageCharts
 from evalreport.site.links import Links
 from evalreport.site.markdown_card import render_card
-from evalreport.site.sections import method, overview, ranking
+from evalreport.site.sections import method, overview, ranking, suite
 from evalreport.site.templating import Templates
 
 Draw = Callable[[Iterable[Chart]], Mapping[Chart, Drawing]]
@@ -65,6 +65,7 @@ class StudyPages:
     def __init__(self, results: Results, templates: Path | None = None) -> None:
         self._results, self._templates = results, Templates(templates)
         views = self._views = dataset_views(results)
+        self._suite = list(visible(suite.of_study(results, views), "html"))
         self._ranks = list(visible(ranking.of_study(results, views), "html"))
         self._overview = overview.sections(results, views)
         self._chapters = [Chapter(view) for view in views]
@@ -73,6 +74,7 @@ class StudyPages:
             "results": results,
             "chapters": self._chapters,
             "gates": list(visible(overview.alerts(views), "html")),
+            "suite": self._suite,
             "ranking": self._ranks,
             "overview": self._overview,
         }
@@ -91,7 +93,8 @@ class StudyPages:
         """By path in the site: every HTML page, and each card's Markdown."""
         parts: list[Chapter | CardPage] = [*self._chapters, *self._cards]
         filled = chain(self._overview, *(part.sections for part in parts))
-        drawings = draw(charts_in(chain(self._ranks, *(section.html for section in filled))))
+        blocks = chain(self._suite, self._ranks, *(section.html for section in filled))
+        drawings = draw(charts_in(blocks))
         texts = {path: page(PageCharts(drawings)) for path, page in self._pages.items()}
         for card in self._cards:
             sections = [*card.sections, _PROVENANCE.fill("", self._results, [card.view])]

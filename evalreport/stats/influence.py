@@ -91,6 +91,18 @@ class Influences:
             run_scores=_empty(),
         )
 
+    def scaled(self, factor: float) -> "Influences":
+        """The influences of the score times a factor."""
+        return replace(
+            self,
+            by_unit=factor * self.by_unit,
+            between_repeats=factor * self.between_repeats,
+            strata=factor * self.strata,
+            split_scores=factor * self.split_scores,
+            runs=tuple(variance.scaled(factor) for variance in self.runs),
+            run_scores=factor * self.run_scores,
+        )
+
     @property
     def variance(self) -> Variance:
         tested, between_repeats = _squares(self.by_unit), _squares(self.between_repeats)

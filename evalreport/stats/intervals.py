@@ -26,6 +26,11 @@ class Variance:
     luck: float = 0.0
     skew: float = 0.0
 
+    def scaled(self, factor: float) -> "Variance":
+        """The variance of the estimate times a factor."""
+        square, skew = factor**2, self.skew if factor > 0 else -self.skew
+        return Variance(self.value * square, self.df, self.luck * square, skew)
+
     def error(self, side: float) -> float:
         """The standard error above the estimate if `side` is positive, and else below it.
 

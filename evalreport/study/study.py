@@ -11,6 +11,7 @@ from evalreport.core.errors import unknown
 from evalreport.core.files import is_reserved
 from evalreport.results.base import BASELINE
 from evalreport.results.gates import DISPARITIES, PSI
+from evalreport.results.wording import joined
 from evalreport.study import blends, sizes
 from evalreport.study.includes import read_joined
 from evalreport.study.problems import Problems
@@ -114,6 +115,9 @@ class Study:
             for index, gate in self.gates(dataset).items()
             if not (gate.slice and gate.metric in DISPARITIES) and not self.is_on_psi(gate)
         ]
+        named += [
+            (f"gates[{i + 1}].metric", g.metric) for i, g in self.suite_gates(dataset).items()
+        ]
         return ((key, metric) for key, metric in named if metric is not None)
 
     def is_on_psi(self, gate: GateSpec) -> bool:
@@ -132,21 +136,32 @@ class Study:
                 }
             )
             for index, gate in enumerate(self.spec.gates)
-            if gate.dataset == dataset or (gate.dataset is None and gate.model in models)
+            if not gate.suite
+            and (gate.dataset == dataset or (gate.dataset is None and gate.model in models))
         }
+
+    def suite_datasets(self) -> list[str]:
+        """The datasets that count in the suite: all but those of weight 0."""
+        weights = self.spec.suite.weights
+        return [n for n in self.spec.datasets if not isinstance(weights, dict) or weights.get(n)]
+
+    def suite_gates(self, dataset: str | None = None) -> dict[int, GateSpec]:
+        """The gates on the suite, by index. None applies to a `dataset` that it leaves out."""
+        gates = {index: gate for index, gate in enumerate(self.spec.gates) if gate.suite}
+        return gates if gates and dataset in (None, *self.suite_datasets()) else {}
 
 
 def read_study(path: Path, problems: Problems, text: str | None = None) -> Study | None:
     """The study in a file, or in the `text` that stands for it."""
     with problems.catching():
-        joined = read_joined(path, text=text)
-        source, raw = joined.sources.pop(path.name), joined.tables
-        problems.origins.update(joined.origins)
+        document = read_joined(path, text=text)
+        source, raw = document.sources.pop(path.name), document.tables
+        problems.origins.update(document.origins)
         before = len(problems)
         sizes.check_counts(raw, problems)
         spec = validate(StudySpec, raw, problems) if len(problems) == before else None
         if spec is not None:
-            study = Study(path, source, _with_sole_score(spec), joined.sources, has_file=not text)
+            study = Study(path, source, _with_sole_score(spec), document.sources, has_file=not text)
             _check_references(study, raw, problems, intact=len(problems) == before)
             return study if _within_limits(study, problems) else None
     return None
@@ -256,6 +271,8 @@ def _check_references(
                 check("model", [model_name], [*models, BASELINE], where.at(key))
         if gate.dataset is not None:
             check("dataset", [gate.dataset], datasets, where.at("dataset"))
+    if intact:
+        _check_suite(study, problems)
     for name in spec.datasets:
         for index, gate in study.gates(name).items():
             if gate.external is not None:
@@ -268,6 +285,41 @@ def _check_references(
                     f'the model "{absent}" is not evaluated on "{name}". Add that to its datasets, '
                     "or give the gate another dataset."
                 )
+
+
+def _check_suite(study: Study, problems: Problems) -> None:
+    spec, weights = study.spec, study.spec.suite.weights
+    if isinstance(weights, dict):
+        here, known = problems.at("suite", "weights"), [*spec.datasets]
+        for name in (name for name in weights if name not in known):
+            here.add(unknown(f'there is no dataset "{name}".', name, known))
+        if lacking := [f'"{name}"' for name in known if name not in weights]:
+            here.add(f"has none for {joined(lacking, 'datasets')}. Give each one, or 0 to omit it.")
+        if weights.keys() != set(known):
+            return
+    named = [name for group in spec.suite.shared or () for name in group]
+    for name in dict.fromkeys(named):
+        if name not in spec.datasets:
+            message = f'there is no dataset "{name}".'
+            problems.at("suite", "shared").add(unknown(message, name, [*spec.datasets]))
+        elif named.count(name) > 1:
+            problems.at("suite", "shared").add(f'names "{name}" twice. Join its groups into one.')
+    datasets = study.suite_datasets()
+    if len(datasets) < 2 and spec.suite.model_fields_set:
+        problems.at("suite").add("needs two datasets or more that count. Add one, or remove it.")
+    for index, gate in study.suite_gates().items():
+        here = problems.at("gates", index)
+        if len(datasets) < 2:
+            here.at("suite").add("needs two datasets or more. Remove it, to judge the one.")
+        for model in (name for name in spec.models if name in (gate.model, gate.rival)):
+            if lacks := [f'"{name}"' for name in datasets if model not in study.models(name)]:
+                here.add(
+                    f'the model "{model}" is not evaluated on {joined(lacks, "datasets", "or")}, '
+                    "so it has no suite score. Add to its datasets, or set [suite] weights to 0."
+                )
+        baselines = {study.baseline(name) for name in datasets}
+        if BASELINE in (gate.model, gate.rival) and (len(baselines) > 1 or None in baselines):
+            here.add("the datasets do not share a baseline. Name one of the models.")
 
 
 def _check_baseline(study: Study, dataset: str, problems: Problems) -> None:

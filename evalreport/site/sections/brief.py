@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from evalreport.report.blocks import Blocks, Callout, Callouts, Details, Link
 from evalreport.report.view import DatasetView
+from evalreport.results.base import SUITE
 from evalreport.results.findings import Finding
 from evalreport.results.wording import count, joined, shorten
 from evalreport.site.sections.findings import bears_on_decision, gates_of, is_in_decision, worded
@@ -25,7 +26,7 @@ class _Fault(NamedTuple):
     subject: str
     message: str
     link: Link
-    # Whether it bears on a dataset's decision, or on the leader of the ranking over them.
+    # Whether it bears on a dataset's decision, or on the answer over all of them.
     is_pressing: bool = True
 
 
@@ -41,6 +42,12 @@ def failures(views: Sequence[DatasetView]) -> Blocks:
     muted = [_finding(v, f) for v in views for f in v.dataset.voiding() if f.muted]
     lines = [Callout("Muted", [_line(same, views)], "note") for same in _by_cause(muted)]
     yield from _capped(lines, "muted finding")
+    study = views[0].study
+    failed = (gate for gate in study.failed_gates() if gate.dataset == SUITE)
+    lines = [
+        Callout("Gate failed", f"On the suite: {study.gate_text(g)}", "failure") for g in failed
+    ]
+    yield from _capped(lines, "failed gate")
     for label, noun, faults in [
         ("Gate failed", "failed gate", _failed_gates(views)),
         ("Failed", "failed model", _crashes(views)),
@@ -80,8 +87,8 @@ def _finding(view: DatasetView, finding: Finding) -> _Fault:
     message = "".join(p if isinstance(p, str) else p.text for p in worded(view, finding))
     cause = finding.code, finding.model, tuple(finding.columns), frozenset(finding.voids)
     link = Link("", view.name)
-    ranking = view.study.ranking
-    leads = ranking is not None and finding.model == ranking.conclusion.leader
+    overall = (part.conclusion for part in (view.study.suite, view.study.ranking) if part)
+    leads = any(finding.model in (answer.leader, *answer.recommended) for answer in overall)
     is_pressing = leads or bears_on_decision(view, finding)
     subject = view.label(finding.model) if finding.model else ""
     if finding.voids and not finding.muted:

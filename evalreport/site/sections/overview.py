@@ -7,6 +7,7 @@ from evalreport.report.blocks import Authored, Blocks, Details, Fact, Facts, Lin
 from evalreport.report.section import FilledSection, Section
 from evalreport.report.view import DatasetView
 from evalreport.results import Results
+from evalreport.results.base import SUITE
 from evalreport.results.wording import joined
 from evalreport.site.sections import brief, charts, ranking, summary
 from evalreport.site.sections.findings import gates_passed
@@ -19,7 +20,7 @@ def sections(study: Results, views: Sequence[DatasetView]) -> list[FilledSection
     if len(views) == 1:
         return []
     # The study's description follows the first decision on the page.
-    is_ranked = study.ranking is not None and study.ranking.models
+    is_ranked = study.suite or (study.ranking and study.ranking.models)
     opening = (
         (_SIGNATURE, _DESCRIPTION, _DECISIONS)
         if is_ranked
@@ -35,22 +36,23 @@ def alerts(views: Sequence[DatasetView]) -> Blocks:
 
 
 def _decisions(study: Results, views: Sequence[DatasetView]) -> Blocks:
-    """Each decision once, with its datasets. Many are folded if the ranking can speak for them."""
+    """Each decision once, with its datasets. Many are folded if one answer speaks for them."""
     by_decision: dict[str, list[str | Link]] = {}
     for view in views:
         links = by_decision.setdefault(view.dataset.conclusion.headline, [])
         links += [", "] if links else []
         links.append(Link(view.title, view.name))
     decisions = Facts([Fact(links, decision) for decision, links in by_decision.items()])
-    can_decide = study.ranking is not None and study.ranking.has_enough_datasets
+    can_decide = study.suite or (study.ranking and study.ranking.has_enough_datasets)
     if can_decide and len(by_decision) > MOST_DECISIONS_IN_VIEW:
         yield Paragraph(_tally(views))
         yield Details("Each dataset's decision", [decisions])
     else:
         yield decisions
     yield from brief.warnings(views)
-    if any(gate.passed for gate in study.gates):
-        yield Paragraph(f"{gates_passed(study.gates)}. Each dataset's page has its gates.", "small")
+    gates = [gate for gate in study.gates if gate.dataset != SUITE]
+    if any(gate.passed for gate in gates):
+        yield Paragraph(f"{gates_passed(gates)}. Each dataset's page has its gates.", "small")
 
 
 def _tally(views: Sequence[DatasetView]) -> str:

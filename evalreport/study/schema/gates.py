@@ -16,6 +16,8 @@ class GateSpec(TomlTable):
     """The model that must pass."""
     dataset: str | None = None
     """Default: each of the model's datasets."""
+    suite: bool = False
+    """Whether to judge the suite score or, with `metric`, that metric's mean over the suite."""
     metric: str | None = None
     """A metric, or `psi` for the shift in the model's predictions, with `at_most` and either
     `final_test` or `external`. Default: the primary metric."""
@@ -57,6 +59,9 @@ class GateSpec(TomlTable):
             raise ValueError("margin belongs to beats and not_worse_than.")
         if self.final_test and self.external is not None:
             raise ValueError("final_test and external cannot be used together. Keep one.")
+        if self.suite:
+            reason = "cannot be used with suite, which is of all datasets' test rows."
+            self.none_of("dataset", "final_test", "external", "slice", reason=reason)
         if self.slice and self.rival:
             raise ValueError("slice goes with at_least or at_most.")
         if self.rival == self.model:

@@ -31,6 +31,14 @@ class SuiteSpec(TomlTable):
     weights: _Weights | None = None
     """How much each dataset counts: `equal`, by its `rows`, or a table of numbers by dataset, where
     0 leaves one out. Default: as a harness's logs weigh their group, or else `equal`."""
+    shared: list[list[str]] | None = None
+    """The groups of datasets that hold the same rows or items, or `[]` if none do. Default: those
+    that read one table, or whose scores go together on equal ids."""
     average: Average | None = None
     """`mean`, `skill` or `geometric_mean`. Default: the mean or, for a loss with units, the skill
     against the baseline. Without a baseline, such a loss gets its geometric mean."""
+
+    @property
+    def is_asked_for(self) -> bool:
+        """Whether the study says how to make a suite score, and so must get one."""
+        return bool(self.given("weights", "average"))

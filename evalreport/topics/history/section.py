@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from evalreport.report import hooks
 from evalreport.report.blocks import Blocks, Details, Grid, Only, Paragraph
 from evalreport.report.figures import Cell, Fold, Footnote, NotedCell, Table, TableColumn
 from evalreport.report.formats import level
@@ -130,7 +131,14 @@ def _quiet(text: str) -> Cell:
     return Cell(text, style="quiet")
 
 
+def under_suite(view: DatasetView) -> Blocks:
+    """The suite's history. Its answer is the line that unfolds it."""
+    if answered := glance(view):
+        yield Details(f"History. {answered}", [*of_dataset(view)][1:])
+
+
 PARTS = [
+    hooks.UNDER_SUITE.answered_by(under_suite),
     DatasetSection(
         "history",
         "History",
@@ -138,5 +146,5 @@ PARTS = [
         after="external",
         question="Has the score moved?",
         glance=glance,
-    )
+    ),
 ]

@@ -22,6 +22,7 @@ _CHANGED = {
     "positive": "the positive class",
     "splits": "the splits",
     "metric": "the primary metric",
+    "weights": "the suite's weights or average",
     "method": "the way of scoring",
     "evalreport": "evalreport's version",
 }

@@ -1,0 +1,1 @@
+"""One score over a study's datasets: how it is made, its verdicts, and its decision."""
