@@ -16,6 +16,7 @@ from evalreport.results.changes import DatasetChanges, ScoreChange, StudyChanges
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import Finding, void_text
 from evalreport.results.gates import Gate
+from evalreport.results.pairing import unpacked
 from evalreport.results.rounding import decimals, score_text
 from evalreport.results.scores import (
     Comparison,
@@ -29,6 +30,10 @@ from evalreport.results.suite import Averaging
 
 # The relative tolerance for equal scores: floating-point sums differ between machines.
 _SAME = 1e-9
+# The same for stored influences, which have 32 bits.
+_SAME_ROWS = 1e-5
+# A build's primary score, by dataset and model.
+_ScoreOf = Callable[[str, str], Score]
 # Gives the fields of `DatasetChanges` that topics fill, from an old and a new build.
 TopicChanges = Callable[[DatasetResult, DatasetResult], dict[str, Any]]
 
@@ -52,7 +57,7 @@ def study_changes(
     ]
     for primary in (True, False):
         datasets = _with_verdicts(datasets, primary)
-    datasets[:0] = _suite(old, new, datasets)
+    datasets[:0] = _suite(old, new)
     was, now = (
         build.ranking.conclusion.text if build and build.ranking else "" for build in (old, new)
     )
@@ -81,43 +86,65 @@ def primary_changes(old: StoredBuild, new: StoredBuild) -> dict[str, Sequence[Sc
     judged = _with_verdicts([d for d in datasets if d.name != SUITE], primary=True)
     for suite in (dataset for dataset in datasets if dataset.name == SUITE):
         how = new.datasets[SUITE].averaging
-        judged.append(_with_suite_tests(suite, how, judged) if how else suite)
+        judged.append(_with_suite_tests(suite, how, old.score, new.score) if how else suite)
     return {dataset.name: dataset.scores for dataset in judged}
 
 
-def _suite(
-    old: Results | None, new: Results, datasets: Sequence[DatasetChanges]
-) -> list[DatasetChanges]:
-    """The changes of a study's suite, given those of its datasets."""
+def _suite(old: Results | None, new: Results) -> list[DatasetChanges]:
+    """The changes of a study's suite, if either build has one."""
     was, now = (build.with_suite().get(SUITE) if build else None for build in (old, new))
     if now is None or new.suite is None:
         return [DatasetChanges(SUITE, "removed", was.confidence)] if was else []
-    changes = _dataset(SUITE, was, now, lambda *_: {})
-    # The datasets tell of costs and of models that came or went.
-    scores = [score for score in changes.scores if score.primary]
-    changes = replace(changes, scores=scores, remarks=[])
-    if (
-        old
-        and old.suite
-        and not changes.differing
-        and not new.suite.averaging.is_like(old.suite.averaging)
-    ):
-        changes = replace(changes, differing=["weights or averages"])
-    if changes.differing:
-        return [replace(changes, scores=[replace(score, reason=None) for score in scores])]
-    return [_with_suite_tests(changes, new.suite.averaging, datasets)]
+    changes, how = _dataset(SUITE, was, now, lambda *_: {}), new.suite.averaging
+    if old is None or old.suite is None:
+        return [changes]
+    differing = changes.differing or ["weights or averages"] * (
+        not how.is_like(old.suite.averaging)
+    )
+    # The datasets tell of costs, and of models that came or went.
+    scores = [s if s.void else replace(s, reason=None) for s in changes.scores if s.primary]
+    changes = replace(changes, differing=differing, scores=scores, remarks=[])
+    if not differing:
+        changes = _with_suite_tests(changes, how, _primary_of(old), _primary_of(new))
+    return [changes] if changes else []
+
+
+def _primary_of(results: Results) -> _ScoreOf:
+    return lambda dataset, model: results.datasets[dataset].primary(model)
 
 
 def _with_suite_tests(
-    suite: DatasetChanges, how: Averaging, datasets: Sequence[DatasetChanges]
+    suite: DatasetChanges, how: Averaging, old: _ScoreOf, new: _ScoreOf
 ) -> DatasetChanges:
-    """A suite's changes with their verdicts. They are a family of their own."""
-    changed = {(d.name, s.model): s for d in datasets for s in d.scores if s.primary}
-    scores = [
-        score if score.void else of_suite.tested(replace(score, reason=None), how, changed)
-        for score in suite.scores
-    ]
-    return _with_verdicts([replace(suite, scores=scores)], primary=True)[0]
+    """A suite's changes with their verdicts, which are a family of their own."""
+
+    def on_datasets(change: ScoreChange, model: str) -> dict[str, ScoreChange]:
+        """A model's changes by dataset. Its rows may have changed though its score has not."""
+        scores = {name: (old(name, model), new(name, model)) for name in how.weights}
+        return {
+            name: _tested(replace(change, old=was.value, new=now.value), was, now, change.info)
+            for name, (was, now) in scores.items()
+            if not _same(was.value, now.value) or _rows_differ(was, now)
+        }
+
+    def tested(change: ScoreChange) -> ScoreChange:
+        if change.void:
+            return change
+        if change.old is None or change.new is None:
+            return replace(change, reason="One build has no such score.")
+        change = replace(change, reason=None)
+        if how.average == "skill" and on_datasets(change, how.baseline or ""):
+            return replace(change, reason="The baseline changed too, and the skill rests on it.")
+        return of_suite.tested(change, how, on_datasets(change, change.model))
+
+    return _with_verdicts([replace(suite, scores=[*map(tested, suite.scores)])], primary=True)[0]
+
+
+def _rows_differ(old: Score, new: Score) -> bool:
+    if old.pairing is None or new.pairing is None or old.pairing.form != new.pairing.form:
+        return old.pairing != new.pairing
+    before, after = unpacked(old.pairing.by_unit), unpacked(new.pairing.by_unit)
+    return bool(abs(after - before).sum() > _SAME_ROWS * abs(after).sum())
 
 
 def _stored_scores(old: StoredBuild, new: StoredBuild, name: str) -> Iterator[ScoreChange]:

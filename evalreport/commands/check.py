@@ -16,13 +16,14 @@ from evalreport.execution.experiment import Experiment
 from evalreport.results.base import BASELINE
 from evalreport.results.findings import Check, Finding, muting
 from evalreport.study.schema.study import StudySpec
+from evalreport.study.study import Study
 
 
 @dataclass(frozen=True)
 class CheckedStudy:
     """A study's experiments, each with its data's findings and the checks that could not run.
 
-    `outlook` says what a ranking over its datasets will be able to show.
+    `outlook` says what a suite and a ranking over its datasets will be able to show.
     """
 
     name: str
@@ -39,9 +40,20 @@ def check(paths: Paths) -> list[CheckedStudy]:
             findings, checks = data_findings(experiment)
             unchecked = [check for check in checks if check.reason]
             experiments.append((experiment, muting(findings, study.spec.mute), unchecked))
-        outlook = _outlook(study.spec, {dataset.name: dataset.experiment for dataset in datasets})
-        checked.append(CheckedStudy(study.name, experiments, outlook))
+        by_name = {dataset.name: dataset.experiment for dataset in datasets}
+        outlook = " ".join(filter(None, [_suite(study, by_name), _outlook(study.spec, by_name)]))
+        checked.append(CheckedStudy(study.name, experiments, outlook or None))
     return checked
+
+
+def _suite(study: Study, experiments: Mapping[str, Experiment]) -> str:
+    """A sentence on the models that cannot have a suite score, if only some can."""
+    counted = [experiments[name] for name in study.suite_datasets()]
+    whole = [m for m in study.spec.models if all(m in dataset.models for dataset in counted)]
+    is_suite = len({dataset.metrics[0].name for dataset in counted}) == 1
+    if not (is_suite and 0 < len(whole) < len(study.spec.models)):
+        return ""
+    return f"A suite score needs every dataset, which {len(whole)} of the models have."
 
 
 def _outlook(spec: StudySpec, experiments: Mapping[str, Experiment]) -> str | None:

@@ -13,15 +13,9 @@ from evalreport.stats.combination import Term, of_sum
 from evalreport.stats.intervals import Floor, Interval, Variance
 
 
-def tested(
-    change: ScoreChange, how: Averaging, changed: Mapping[tuple[str, str], ScoreChange]
-) -> ScoreChange:
-    """The change with its test, given the `changed` primary scores by dataset and model."""
-    if change.old is None or change.new is None:
-        return replace(change, reason="One build has no such score.")
-    if how.average == "skill" and any((name, how.baseline) in changed for name in how.weights):
-        return replace(change, reason="The baseline's scores changed too, and skill rests on them.")
-    parts = {name: part for name in how.weights if (part := changed.get((name, change.model)))}
+def tested(change: ScoreChange, how: Averaging, parts: Mapping[str, ScoreChange]) -> ScoreChange:
+    """The change with its test, given the model's tested changes by dataset."""
+    old, new = change.old or 0, change.new or 0
     # A stored projection keeps no ids, so datasets with the same rows count as moving in step.
     group_of = {name: group[0] for group in how.shared for name in group}
     units, luck = [], []
@@ -36,10 +30,11 @@ def tested(
         units.append(Term(replace(variance, value=variance.value - of_runs), cluster))
         luck.append(Term(Variance(of_runs, variance.df), 0))
     variance = intervals.total([of_sum(units), of_sum(luck)])
-    gap = change.new - change.old
-    change = replace(change, difference=gap, verdict="inconclusive", method="The datasets' tests")
+    change = replace(
+        change, difference=new - old, verdict="inconclusive", method="The datasets' tests"
+    )
     try:
-        test = _test(how.average, change.old or 0, change.new or 0, variance)
+        test = _test(how.average, old, new, variance)
     except NotEstimable as reason:
         return replace(change, reason=str(reason))
     return replace(change, at=test.interval_at, p=test.p)

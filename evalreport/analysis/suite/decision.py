@@ -1,5 +1,6 @@
 """A suite's decision, made as a dataset's is. Needs no data or fit."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from evalreport.analysis.conclusion import conclude
@@ -78,11 +79,14 @@ def _losses(suite: Suite, conclusion: Conclusion, datasets: Mapping[str, Dataset
 
 def _left_out(suite: Suite, datasets: Mapping[str, DatasetResult]) -> str:
     """A sentence that names the models which have no suite score."""
-    absent = [model for model in suite.models.values() if model.value is None]
+    absent = {name: model for name, model in suite.models.items() if model.value is None}
     if not absent:
         return ""
-    names = joined([model.title for model in absent], "models")
-    lacks = {tuple(model.lacks) for model in absent}
+    # If the list is cut short, it keeps those that did best where they ran.
+    ranks = [datasets[name].ranks() for name in suite.weights]
+    order = sorted(absent, key=lambda name: min(r.get(name, math.inf) for r in ranks))
+    names = joined([absent[name].title for name in order], "models")
+    lacks = {tuple(model.lacks) for model in absent.values()}
     if () in lacks:
         return f"This leaves out {names}, which could not be averaged."
     where = "one dataset or more"

@@ -71,13 +71,14 @@ def _of_metric(test_set: TestSet, metric: Metric, result: DatasetResult) -> dict
     for name, predictions in test_set.predictions(metric).items():
         try:
             estimate = test_set.scorer.estimate(metric, predictions)
-            by_model[name] = _uncertainty(estimate, result.models[name].metrics[metric.name])
+            by_model[name] = uncertainty_of(estimate, result.models[name].metrics[metric.name])
         except (NotAvailable, NotEstimable):
             continue
     return by_model
 
 
-def _uncertainty(estimate: Estimate, score: Score) -> Uncertainty:
+def uncertainty_of(estimate: Estimate, score: Score) -> Uncertainty:
+    """Raises `NotEstimable` if the estimate has no variance."""
     method = for_pair(estimate)
     influences = estimate.influences(method.measure)
     with np.errstate(all="ignore"):

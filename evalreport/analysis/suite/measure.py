@@ -20,7 +20,7 @@ from evalreport.metrics.statistic import NotAvailable
 from evalreport.results.base import BASELINE, GUESSING, SUITE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.gates import Gate
-from evalreport.results.scores import Comparison, MethodInfo, MetricInfo, alpha_of
+from evalreport.results.scores import Comparison, MethodInfo, MetricInfo, Score, alpha_of
 from evalreport.results.suite import METHOD, Suite, SuiteScore
 from evalreport.results.wording import joined
 from evalreport.study.schema.gates import GateSpec
@@ -57,11 +57,10 @@ def measured(
         families[GUESSING] = [(m, BASELINE) for m in sorted(scorer.values) if m != BASELINE]
     tests = _tests(scorer, [pair for pairs in families.values() for pair in pairs])
     covariance, margins = _covariance(scorer, tests), _margins(suite, datasets)
-    comparisons = [
-        comparison
-        for name, pairs in families.items()
-        for comparison in _judged(scorer, name, {p: tests[p] for p in pairs}, covariance, margins)
-    ]
+    metric, comparisons = _as_metric(suite.metric, suite.info), []
+    for name, pairs in families.items():
+        family = Family(name, tuple(pairs), metric)
+        comparisons += _judged(scorer, family, tests, covariance, margins)
     used = (datasets[name].methods.values() for name in suite.weights)
     is_rough = any(method.approximate for methods in used for method in methods)
     has_intervals = any(model.low != model.high for model in models.values())
@@ -93,9 +92,22 @@ def _scorer(
     average, info = suite.average, suite.info
     if metric:
         average, info = "mean", averaged(datasets[next(iter(names))].metrics[metric], "mean")
+    scores: dict[str, dict[str, float]] = {}
+    for name, key in names.items():
+        for model, result in datasets[name].models.items():
+            of_model = scores.setdefault(model, {})
+            if (value := result.metrics.get(key, Score()).value) is not None:
+                of_model[name] = value
     return SuiteScorer(
-        *(datasets, evidence, sharing, suite.weights, names),
-        *(average, info, suite.confidence, suite.baseline),
+        scores,
+        {name: evidence[name].scores[key] for name, key in names.items()},
+        sharing,
+        suite.weights,
+        {name: datasets[name].title for name in names},
+        average,
+        info,
+        suite.confidence,
+        suite.baseline,
     )
 
 
@@ -113,9 +125,9 @@ def _score(scorer: SuiteScorer, model: str) -> SuiteScore:
 
 def _why_none(scorer: SuiteScorer, model: str) -> str:
     scores = scorer.scores.get(model, {})
-    if lacks := [scorer.datasets[n].title or n for n in scorer.weights if n not in scores]:
+    if lacks := [scorer.titles[n] for n in scorer.weights if n not in scores]:
         return f"It has no score on {joined(lacks, 'datasets', 'or')}."
-    flawless = [scorer.datasets[name].title or name for name in scores if scores[name] <= 0]
+    flawless = [scorer.titles[name] for name in scores if scores[name] <= 0]
     return (
         f"Its score is not above 0 on {joined(flawless, 'datasets')}, so it has no geometric mean. "
         'Set [suite] average = "mean".'
@@ -168,22 +180,24 @@ def _margins(suite: Suite, datasets: Mapping[str, DatasetResult]) -> dict[frozen
 
 def _judged(
     scorer: SuiteScorer,
-    name: str,
+    family: Family,
     tests: Mapping[Pair, Tested],
     covariance: Mapping[str, Mapping[str, float]],
     margins: Mapping[frozenset[str], float],
 ) -> list[Comparison]:
     """The verdicts of one family, adjusted together."""
+    tests = {pair: tests[pair] for pair in family.pairs}
     p_values = {pair: tested.test.p for pair, tested in tests.items() if tested.test.p is not None}
     models = [] if scorer.by_split else sorted({model for pair in p_values for model in pair})
     table = [[covariance[a][b] for b in models] for a in models]
     adjusted = adjust_by(p_values, alpha_of(scorer.confidence), models, table)
-    metric = _as_metric(next(iter(scorer.names.values())), scorer.info)
-    family = Family(name, tuple(tests), metric)
     return [
         comparison_of(
             replace(family, margin=margins.get(frozenset(pair))),
-            *(pair, tested, adjusted.get(pair), scorer.confidence),
+            pair,
+            tested,
+            adjusted.get(pair),
+            scorer.confidence,
         )
         for pair, tested in tests.items()
     ]
@@ -211,7 +225,8 @@ def _cheaper_than(
         and {pair.a, pair.b} <= costs.values.keys() - {BASELINE}
     ]
     tests, undercut = _tests(costs, pairs), dict[str, list[str]]()
-    for compared in _judged(costs, "cost", tests, _covariance(costs, tests), {}):
+    family = Family("cost", tuple(pairs), _as_metric("cost", costs.info))
+    for compared in _judged(costs, family, tests, _covariance(costs, tests), {}):
         for pair in (compared, compared.seen_from(compared.b)):
             # Fixed prices have no variance to test by, and need none.
             is_fixed = all({pair.a, pair.b} <= {*evidence[n].fixed_prices} for n in costs.weights)

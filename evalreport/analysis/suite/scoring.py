@@ -7,13 +7,12 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from evalreport.analysis.suite.evidence import Evidence, Uncertainty
+from evalreport.analysis.suite.evidence import Uncertainty
 from evalreport.analysis.suite.sharing import Sharing
 from evalreport.inference.estimate import NotEstimable
 from evalreport.inference.intervals import Test, t_test
 from evalreport.metrics.prediction import Array
-from evalreport.results.datasets import DatasetResult
-from evalreport.results.scores import MetricInfo, Score, is_tied
+from evalreport.results.scores import MetricInfo, is_tied
 from evalreport.results.suite import Average
 from evalreport.results.wording import joined
 from evalreport.stats import intervals
@@ -28,29 +27,20 @@ _ROUNDING = 1e-10
 
 @dataclass(frozen=True, eq=False)
 class SuiteScorer:
-    """Averages one metric over the datasets that have `weights`."""
+    """Averages one metric over the datasets that have `weights`.
 
-    datasets: Mapping[str, DatasetResult]
-    evidence: Mapping[str, Evidence]
+    `scores` are by model and dataset, and `uncertainties` by dataset and model.
+    """
+
+    scores: Mapping[str, Mapping[str, float]]
+    uncertainties: Mapping[str, Mapping[str, Uncertainty]]
     sharing: Sharing
     weights: Mapping[str, float]
-    # The metric's name on each dataset.
-    names: Mapping[str, str]
+    titles: Mapping[str, str]
     average: Average
     info: MetricInfo
     confidence: float
     baseline: str | None = None
-
-    @cached_property
-    def scores(self) -> dict[str, dict[str, float]]:
-        """By model and dataset, the scores that there are."""
-        scores: dict[str, dict[str, float]] = {}
-        for name in self.weights:
-            for model, result in self.datasets[name].models.items():
-                of_model = scores.setdefault(model, {})
-                if (value := result.metrics.get(self.names[name], Score()).value) is not None:
-                    of_model[name] = value
-        return scores
 
     @cached_property
     def values(self) -> dict[str, float]:
@@ -117,8 +107,7 @@ class SuiteScorer:
     @cached_property
     def by_split(self) -> bool:
         """Whether some variance comes from a few splits' scores alone."""
-        by_model = (self.evidence[name].scores[self.names[name]] for name in self.weights)
-        return any(part.by_split for parts in by_model for part in parts.values())
+        return any(p.by_split for parts in self.uncertainties.values() for p in parts.values())
 
     def _mean(self, by_dataset: Mapping[str, float]) -> float:
         return math.fsum(self.weights[name] * value for name, value in by_dataset.items())
@@ -152,8 +141,8 @@ class SuiteScorer:
         return 1 / (sum(error**2 for error in errors.values()) or 1)
 
     def _uncertainties(self, model: str) -> dict[str, Uncertainty]:
-        known = {n: self.evidence[n].scores[self.names[n]].get(model) for n in self.weights}
-        if lacking := [self.datasets[n].title or n for n, part in known.items() if part is None]:
+        known = {name: self.uncertainties[name].get(model) for name in self.weights}
+        if lacking := [self.titles[name] for name, part in known.items() if part is None]:
             where = "any dataset" if len(lacking) == len(known) else joined(lacking, "datasets")
             raise NotEstimable(f"No interval can be estimated on {where}.")
         return {name: part for name, part in known.items() if part}
