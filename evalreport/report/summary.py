@@ -83,7 +83,7 @@ def summary(
         yield from heading(f"{results.study}, over its datasets: {results.title}")
         # Beside a suite, ranks that could show nothing need only say so.
         if suite and not (verbose or results.ranking.has_enough_datasets):
-            yield from prose(results.ranking.conclusion.text)
+            yield from prose(results.ranking.conclusion.text, *_first(results.ranking.left_out))
         else:
             yield from _ranking(results.ranking, for_more, verbose=verbose)
     if results.gates:
@@ -220,6 +220,11 @@ def _advice(view: DatasetView, pairs: Sequence[Comparison]) -> list[str]:
         places = verdicts.places_for(other for other in pairs if other.metric == pair.metric)
         return ["", *prose(f"{verdicts.what_next(view, pair)} {verdicts.advice(pair, places)}")]
     return []
+
+
+def _first(left_out: Sequence[str]) -> Sequence[str]:
+    """What a ranking leaves out, unless that would fill the screen."""
+    return left_out if len(left_out) <= _MOST_RANKED else ()
 
 
 def _ranking(ranking: Ranking, for_more: str, *, verbose: bool) -> Iterator[str]:

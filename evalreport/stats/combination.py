@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from evalreport.stats.intervals import Variance
 
 
-class Term(NamedTuple):
+class Summand(NamedTuple):
     """One dataset's part of a sum.
 
     Terms of one `cluster` may have units in common. `by_unit` has the influences of the units at
@@ -24,9 +24,9 @@ class Term(NamedTuple):
     by_unit: NDArray[Any] | None = None
 
 
-def of_sum(terms: Sequence[Term]) -> Variance:
+def of_sum(terms: Sequence[Summand]) -> Variance:
     """The variance of the terms' sum. Clusters are independent, with Satterthwaite's df."""
-    clusters: dict[int, list[Term]] = {}
+    clusters: dict[int, list[Summand]] = {}
     for term in terms:
         if term.variance.value:
             clusters.setdefault(term.cluster, []).append(term)
@@ -44,7 +44,7 @@ def _satterthwaite(parts: Sequence[Variance]) -> float:
     return 1 / inverse if inverse else math.inf
 
 
-def _of_cluster(terms: Sequence[Term]) -> Variance:
+def _of_cluster(terms: Sequence[Summand]) -> Variance:
     """Adds each unit's influences over the datasets before squaring, as for a group of rows."""
     if len(terms) == 1:
         return terms[0].variance

@@ -141,11 +141,12 @@ def test_too_few_datasets_is_said_exactly_while_a_clean_sweep_is_not_significant
 
 def test_a_model_wins_only_if_it_beats_every_other():
     assert said([(0.9, 0.8, 0.7)] * 8) == (
-        "Over 8 datasets, A wins with a mean rank of 1.00 among 3 models. It beats B and C."
+        "Over 8 datasets, A wins with a mean rank of 1.00 among 3 models. "
+        "On other datasets like these, it is likely to beat B and C."
     )
     assert said([(0.9, 0.8, 0.7)] * 7 + [(0.75, 0.95, 0.7)]) == (
         "Over 8 datasets, A leads with a mean rank of 1.12 among 3 models. "
-        "It beats C; these datasets cannot tell it from B."
+        "On other datasets like these, it is likely to beat C; it may or may not beat B."
     )
 
 
@@ -153,7 +154,7 @@ def test_a_shared_lead_names_all_who_share_it():
     level = [(0.9, 0.8, 0.5)] * 4 + [(0.8, 0.9, 0.5)] * 4
     assert said(level) == (
         "Over 8 datasets, A and B share the lead with a mean rank of 1.50 among 3 models. "
-        "A beats C; these datasets cannot tell it from B."
+        "On other datasets like these, A is likely to beat C; it may or may not beat B."
     )
     assert ", B leads with" in said([*level, (0.8, 0.9, 0.5)])
     assert said([(0.9, 0.9)] * 6).endswith(" These datasets cannot tell A from B.")
@@ -164,7 +165,7 @@ def test_a_leader_by_rank_that_loses_a_pair_is_said_to():
     rows = [(0.90, 0.91, 0.1, 0.2, 0.3, 0.4, 0.5)] * 40 + [(0.901, 0.895, *[0.9] * 5)] * 9
     found = rank(datasets(rows))
     assert (found.conclusion.leader, found.conclusion.winner) == ("a", None)
-    assert found.conclusion.text.endswith("; pair by pair it loses to B.")
+    assert found.conclusion.text.endswith("; it is likely to lose to B.")
 
 
 def test_missing_scores_are_blamed_only_if_they_cost_the_leader_its_win():
@@ -177,7 +178,8 @@ def test_missing_scores_are_blamed_only_if_they_cost_the_leader_its_win():
 def test_the_conclusion_says_what_it_leaves_out_and_why_that_costs_the_win():
     assert said([(0.9, 0.8, None)] * 6) == (
         "Over 6 datasets, A leads with a mean rank of 1.00 among 2 models; C is not ranked. "
-        "It beats B there, but is not named the winner, because C failed on 6 of 6 datasets."
+        "On other datasets like these, it is likely to beat B, but is not named the winner, "
+        "because C failed on 6 of 6 datasets."
     )
     assert said([(0.9, 0.8, 0.7)] * 2 + [(0.9, 0.8)] * 6).endswith(
         "C was not run on 6 of 8 datasets."
@@ -215,13 +217,13 @@ def test_no_ranking_is_blamed_on_missing_scores_only_if_there_would_be_one_with_
     both = voided(datasets([(0.9, None), (0.9, 0.8), (0.9, 0.8)]), "b", "d1")
     assert rank(both).conclusion.text.endswith(": B failed on 1 and is void on 1 of 3 datasets.")
     copies = rank(both, dict.fromkeys(both, "one table"))
-    assert copies.conclusion.text.startswith("No two models share two independent datasets")
+    assert copies.conclusion.text.startswith("The datasets hold the same rows or items, so they")
 
 
 @pytest.mark.parametrize(
     ("verdicts", "ending"),
     [
-        (["better"] * 6, "It beats B."),
+        (["better"] * 6, "it is likely to beat B."),
         (["better"] * 5 + ["worse"], "A is not shown to beat the baseline on 1 of the 6 datasets."),
         (["inconclusive"] * 6, "A is not shown to beat the baseline on any of the 6 datasets."),
     ],

@@ -119,6 +119,9 @@ sample = "attempt"
 slices = ["topic"]
 evaluation.metrics = ["passed", "cents"]
 
+[suite]
+weights = {{ people = 0, answers = 1, other = 1, sales = 0, items = 0 }}
+
 [metrics]
 cost = {{ builtin = "cost", params = {{ false_positive = 1, false_negative = 2 }} }}
 lift = {{ builtin = "lift", params = {{ top = 0.2 }} }}

@@ -80,7 +80,7 @@ def test_the_study_of_added_keys_builds(project):
     rows = range(len(pd.read_csv(project.folder / "train.csv")))
     project.write("marked.csv", pd.DataFrame({"dataset": "theirs", "id": rows, "prediction": "no"}))
     studies = map(
-        project.results, (project.folder / f"added-{n}.toml" for n in ("keys", "forecast"))
+        project.results, (project.folder / f"added-{n}.toml" for n in ("keys", "forecast", "suite"))
     )
     for dataset in (dataset for results in studies for dataset in results.datasets.values()):
         for model in dataset.models.values():

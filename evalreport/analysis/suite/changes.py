@@ -9,7 +9,7 @@ from evalreport.inference.intervals import Test, t_test
 from evalreport.results.changes import ScoreChange
 from evalreport.results.suite import Average, Averaging
 from evalreport.stats import intervals
-from evalreport.stats.combination import Term, of_sum
+from evalreport.stats.combination import Summand, of_sum
 from evalreport.stats.intervals import Floor, Interval, Variance
 
 
@@ -27,8 +27,8 @@ def tested(change: ScoreChange, how: Averaging, parts: Mapping[str, ScoreChange]
         cluster = [*how.weights].index(group_of.get(name, name))
         # So do the runs, since one lucky run may be lucky on every dataset.
         of_runs = min(part.of_runs * slope**2, variance.value)
-        units.append(Term(replace(variance, value=variance.value - of_runs), cluster))
-        luck.append(Term(Variance(of_runs, variance.df), 0))
+        units.append(Summand(replace(variance, value=variance.value - of_runs), cluster))
+        luck.append(Summand(Variance(of_runs, variance.df), 0))
     variance = intervals.total([of_sum(units), of_sum(luck)])
     change = replace(
         change, difference=new - old, verdict="inconclusive", method="The datasets' tests"

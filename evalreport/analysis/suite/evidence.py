@@ -21,7 +21,7 @@ from evalreport.stats.intervals import Floor, Variance, quantile
 
 
 @dataclass(frozen=True, eq=False)
-class Uncertainty:
+class ScoreSpread:
     """How far one model's score on one metric may be off.
 
     `influences` are for differences, and `alone` is the score's own variance, without its runs.
@@ -43,7 +43,7 @@ class Uncertainty:
 class Evidence:
     """A dataset's uncertainties by metric and model, and the ids and groups of their rows."""
 
-    scores: dict[str, dict[str, Uncertainty]]
+    scores: dict[str, dict[str, ScoreSpread]]
     ids: Array
     groups: Array | None
     # The models whose cost is the same for every item.
@@ -66,7 +66,7 @@ def evidence_of(test_set: TestSet, result: DatasetResult) -> Evidence:
     )
 
 
-def _of_metric(test_set: TestSet, metric: Metric, result: DatasetResult) -> dict[str, Uncertainty]:
+def _of_metric(test_set: TestSet, metric: Metric, result: DatasetResult) -> dict[str, ScoreSpread]:
     by_model = {}
     for name, predictions in test_set.predictions(metric).items():
         try:
@@ -77,14 +77,14 @@ def _of_metric(test_set: TestSet, metric: Metric, result: DatasetResult) -> dict
     return by_model
 
 
-def uncertainty_of(estimate: Estimate, score: Score) -> Uncertainty:
+def uncertainty_of(estimate: Estimate, score: Score) -> ScoreSpread:
     """Raises `NotEstimable` if the estimate has no variance."""
     method = for_pair(estimate)
     influences = estimate.influences(method.measure)
     with np.errstate(all="ignore"):
         by_row = estimate.statistic.influence()
     is_usable = by_row is not None and np.isfinite(by_row).all()
-    return Uncertainty(
+    return ScoreSpread(
         influences,
         _alone(estimate, score),
         floor_of(estimate),

@@ -7,7 +7,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from evalreport.analysis.suite.evidence import Uncertainty
+from evalreport.analysis.suite.evidence import ScoreSpread
 from evalreport.analysis.suite.sharing import Sharing
 from evalreport.inference.estimate import NotEstimable
 from evalreport.inference.intervals import Test, t_test
@@ -16,7 +16,7 @@ from evalreport.results.scores import MetricInfo, is_tied
 from evalreport.results.suite import Average
 from evalreport.results.wording import joined
 from evalreport.stats import intervals
-from evalreport.stats.combination import Runs, Term, between_runs, of_sum
+from evalreport.stats.combination import Runs, Summand, between_runs, of_sum
 from evalreport.stats.intervals import Floor, Interval, Variance
 
 # How far each model's score on a dataset moves a quantity, by dataset and model.
@@ -33,7 +33,7 @@ class SuiteScorer:
     """
 
     scores: Mapping[str, Mapping[str, float]]
-    uncertainties: Mapping[str, Mapping[str, Uncertainty]]
+    uncertainties: Mapping[str, Mapping[str, ScoreSpread]]
     sharing: Sharing
     weights: Mapping[str, float]
     titles: Mapping[str, str]
@@ -140,7 +140,7 @@ class SuiteScorer:
             errors[group] = errors.get(group, 0) + self.weights[name] / math.sqrt(size)
         return 1 / (sum(error**2 for error in errors.values()) or 1)
 
-    def _uncertainties(self, model: str) -> dict[str, Uncertainty]:
+    def _uncertainties(self, model: str) -> dict[str, ScoreSpread]:
         known = {name: self.uncertainties[name].get(model) for name in self.weights}
         if lacking := [self.titles[name] for name, part in known.items() if part is None]:
             where = "any dataset" if len(lacking) == len(known) else joined(lacking, "datasets")
@@ -197,15 +197,15 @@ class SuiteScorer:
         runs = [self._runs(m, {name: slopes[name][m] for name in slopes}) for m in parts]
         return intervals.total([of_sum(terms), *runs])
 
-    def _term(self, name: str, variance: Variance, by_row: Array | None) -> Term:
+    def _term(self, name: str, variance: Variance, by_row: Array | None) -> Summand:
         cluster = self.sharing.clusters[name]
         if self._is_alone[name] or name not in self.sharing.places:
-            return Term(variance, cluster)
+            return Summand(variance, cluster)
         if by_row is None or not by_row.any():
             own = -1 - [*self.weights].index(name)
-            return Term(variance, cluster if self.sharing.is_shared(name) else own)
+            return Summand(variance, cluster if self.sharing.is_shared(name) else own)
         units, codes = self._units_of[name]
-        return Term(variance, cluster, units, np.bincount(codes, by_row))
+        return Summand(variance, cluster, units, np.bincount(codes, by_row))
 
     @cached_property
     def _is_alone(self) -> dict[str, bool]:

@@ -42,11 +42,13 @@ def failures(views: Sequence[DatasetView]) -> Blocks:
     muted = [_finding(v, f) for v in views for f in v.dataset.voiding() if f.muted]
     lines = [Callout("Muted", [_line(same, views)], "note") for same in _by_cause(muted)]
     yield from _capped(lines, "muted finding")
-    study = views[0].study
-    failed = (gate for gate in study.failed_gates() if gate.dataset == SUITE)
-    lines = [
-        Callout("Gate failed", f"On the suite: {study.gate_text(g)}", "failure") for g in failed
+    failed = [
+        view.study.gate_text(gate)
+        for view in views[:1]
+        for gate in view.study.failed_gates()
+        if gate.dataset == SUITE
     ]
+    lines = [Callout("Gate failed", f"On the suite: {text}", "failure") for text in failed]
     yield from _capped(lines, "failed gate")
     for label, noun, faults in [
         ("Gate failed", "failed gate", _failed_gates(views)),

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.datasets import load_diabetes
 
-from evalreport.stats.combination import Term, of_sum
+from evalreport.stats.combination import Summand, of_sum
 from evalreport.stats.intervals import Variance
 from tests.analysis.suite.graded_suite import passes, study_of
 
@@ -202,7 +202,9 @@ def test_the_variance_of_a_sum_is_that_of_the_summed_influences_in_any_order(see
     rng = np.random.default_rng(seed)
     places = [rng.permutation(12)[: rng.integers(3, 12)] for _ in range(count)]
     influences = [rng.normal(size=len(of_term)) for of_term in places]
-    terms = [Term(Variance(u @ u, 9), 0, p, 7 * u) for p, u in zip(places, influences, strict=True)]
+    terms = [
+        Summand(Variance(u @ u, 9), 0, p, 7 * u) for p, u in zip(places, influences, strict=True)
+    ]
     summed = np.zeros(12)
     for of_term, values in zip(places, influences, strict=True):
         summed[of_term] += values
