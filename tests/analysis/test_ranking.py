@@ -157,7 +157,7 @@ def test_a_shared_lead_names_all_who_share_it():
         "On other datasets like these, A is likely to beat C; it may or may not beat B."
     )
     assert ", B leads with" in said([*level, (0.8, 0.9, 0.5)])
-    assert said([(0.9, 0.9)] * 6).endswith(" These datasets cannot tell A from B.")
+    assert said([(0.9, 0.9)] * 6).endswith(", A may or may not beat B.")
 
 
 def test_a_leader_by_rank_that_loses_a_pair_is_said_to():
