@@ -120,7 +120,9 @@ def _with_suite_tests(
 
     def on_datasets(change: ScoreChange, model: str) -> dict[str, ScoreChange]:
         """A model's changes by dataset. Its rows may have changed though its score has not."""
-        scores = {name: (old(name, model), new(name, model)) for name in how.weights}
+        scores = {
+            name: (_judged(old(name, model)), _judged(new(name, model))) for name in how.weights
+        }
         return {
             name: _tested(replace(change, old=was.value, new=now.value), was, now, change.info)
             for name, (was, now) in scores.items()
@@ -138,6 +140,13 @@ def _with_suite_tests(
         return of_suite.tested(change, how, on_datasets(change, change.model))
 
     return _with_verdicts([replace(suite, scores=[*map(tested, suite.scores)])], primary=True)[0]
+
+
+def _judged(score: Score) -> Score:
+    """A score whose test is not withheld for having few fits, since a suite adds up many."""
+    return score.with_fields(
+        {"pairing": score.pairing and score.pairing.with_fields({"fewest_fits": 0})}
+    )
 
 
 def _rows_differ(old: Score, new: Score) -> bool:

@@ -19,7 +19,7 @@ Sentences = Iterable[str]
 
 # Facts under a dataset's conclusion.
 DATASET_FACTS = Hook[[DatasetView], Blocks]("section")
-# Folded blocks under the suite's leaderboard. The view is of the suite.
+# Blocks under the suite's leaderboard. The view is of the suite.
 UNDER_SUITE = Hook[[DatasetView], Blocks]("section")
 # Blocks shown directly under the score on a model's card.
 BESIDE_SCORE = Hook[[DatasetView, str], Blocks]("section")

@@ -32,10 +32,10 @@ def of_study(study: Results, views: Sequence[DatasetView]) -> Blocks:
         Details("Is the gap real? Every pair on the suite", tested),
         _costs(view),
         _left_out(view),
-        *topics.gather(hooks.UNDER_SUITE, view),
         Details("How the suite is scored", [*_method(view)]),
     ]
     yield Box("folded", folds)
+    yield from topics.gather(hooks.UNDER_SUITE, view)
 
 
 def _key(view: SuiteView) -> str:

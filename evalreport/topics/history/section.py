@@ -132,9 +132,10 @@ def _quiet(text: str) -> Cell:
 
 
 def under_suite(view: DatasetView) -> Blocks:
-    """The suite's history. Its answer is the line that unfolds it."""
-    if answered := glance(view):
-        yield Details(f"History. {answered}", [*of_dataset(view)][1:])
+    """Whether the suite score has moved, with the chart and the table folded."""
+    if glance(view):
+        answered, *evidence = of_dataset(view)
+        yield from (answered, Details("The suite score over builds", evidence))
 
 
 PARTS = [

@@ -5,7 +5,6 @@ import pytest
 from scipy import stats
 
 from evalreport.analysis.changes import study_changes
-from evalreport.report.blocks import Details
 from evalreport.report.view import suite_view
 from evalreport.site.diff import render_diff
 from evalreport.topics.history.section import under_suite
@@ -45,9 +44,8 @@ def test_diff_and_the_history_find_a_fall_that_no_one_dataset_shows(project, tmp
     shown = recorded(new, tmp_path, "after")
     move = shown.suite.history.recent.moves["m"]
     assert (move.verdict, move.low, move.high) == ("worse", *change.interval)
-    (fold,) = under_suite(suite_view(shown))
-    assert isinstance(fold, Details)
-    assert "worse" in fold.summary
+    answer, _ = under_suite(suite_view(shown))
+    assert "worse" in answer.content
 
 
 def test_a_dataset_whose_items_changed_under_the_same_score_adds_its_noise(project):
@@ -97,3 +95,23 @@ def test_a_change_in_skill_is_tested_as_a_ratio(project):
     expected = 1.98 * (1 - change.new) * np.hypot(*logs) / 2
     assert np.ptp(change.interval) / 2 == pytest.approx(expected, rel=0.1)
     assert change.interval[0] < change.difference < change.interval[1] < 0
+
+
+def test_a_dataset_with_too_few_fits_for_a_verdict_still_counts(project):
+    sets = (
+        f'[datasets.d{n}]\nloader = "sklearn.datasets.make_circles"\n'
+        f"params = {{ n_samples = 200, noise = 0.2, factor = 0.5, random_state = {n} }}\n"
+        for n in range(4)
+    )
+    study = "".join(sets) + (
+        '[evaluation]\nmetrics = ["accuracy"]\nsplit.repeats = 1\nlearning_curve = false\n'
+        'importance = false\n[models.m]\nestimator = "DecisionTreeClassifier"\n'
+    )
+    old, new = (project.results(study + f"params.max_depth = {depth}") for depth in (9, 2))
+    lucky = [0.3, 0.9, 0.3, 0.9, 0.5]
+    score = new.datasets["d0"].primary("m")
+    score = score.with_fields({"pairing": score.pairing.with_fields({"split_scores": lucky})})
+    new.datasets["d0"].models["m"].metrics["accuracy"] = score
+    suite, first, *_ = study_changes(old, new).datasets
+    assert "5 fits are too few" in first.scores[0].reason
+    assert suite.scores[0].interval is not None
