@@ -13,6 +13,7 @@ from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.reading import make_dataset, read_ids
 from evalreport.data.roles import find_roles
+from evalreport.data.scores import folds, wide
 from evalreport.data.scores.gradebook import (
     Gradebook,
     answers_of,
@@ -54,6 +55,11 @@ def read_items(
     chosen = _choose(study, name, table, metrics, inquiry)
     if len(problems) > before:
         return None
+    has_items = not folds.are_folds(study, name, chosen)
+    if not has_items:
+        folds.check_folds(study, name, chosen, metrics, inquiry)
+        if len(problems) > before:
+            return None
     records = _records(chosen, metrics, inquiry)
     if len(records) < len(chosen):
         return None
@@ -65,11 +71,11 @@ def read_items(
     # If the dataset's table holds the scores, it may have several rows for each item.
     item_table = None if any(model.spec.path is None for model in chosen) else table
     listed = None if item_table is None else _listed_ids(item_table, study, name)
-    ids, left_out, mismatch = shared_items(chosen, records, listed)
+    unit = "item" if has_items else "fold"
+    ids, left_out, mismatch = shared_items(chosen, records, listed, unit)
     if mismatch and spec.items != "common":
-        inquiry.ask(
-            place, mismatch, ("only the items that all have are to count", "items", "common")
-        )
+        when = f"only the {unit}s that all have are to count"
+        inquiry.ask(place, mismatch, (when, "items", "common"))
     models, has_problems = {}, len(problems) > before
     for model in chosen:
         # After an ambiguity was reported, a guess is in use, so discard the errors that follow.
@@ -82,7 +88,8 @@ def read_items(
     if item_table is not None and listed is not None:
         tables.insert(0, item_table.take(listed.get_indexer(ids)))
     items = _with_all_columns(tables)
-    if not spec.settles_groups:
+    if has_items and not spec.settles_groups:
+        folds.ask_about_folds(name, chosen, inquiry)
         sliced = (column for _, columns in study.slicings(name) for column in columns)
         exempt = {m.item for m in chosen} | {items.find(c) for c in sliced if items.has(c)}
         grades = [model.prediction.values for model in models.values()]
@@ -93,10 +100,14 @@ def read_items(
         return None
     gradebook = Gradebook(models, left_out, answers_of(models, ids, next(iter(rules.values()))))
     readings = (*dataset.metadata.readings, *inquiry.readings)
+    graded = [*models.values()]
+    scales = describe(graded, rules)
     return replace(
         dataset,
         target_name="",
-        task=Scores(scales=describe([*models.values()], rules)),
+        task=Scores(scales=scales)
+        if has_items
+        else folds.task_of(scales, graded, rules, spec.test_share),
         ids=ids.to_numpy(),
         metadata=replace(dataset.metadata, grades=gradebook, readings=readings),
     )
@@ -113,7 +124,10 @@ def _dataset(
     """Makes a Dataset of the items' columns, with a hash of each item as a placeholder target."""
     keys = ids if hashes is None else zip(ids, hashes, strict=True)
     # Two benchmarks often number their items alike, so the dataset's name counts too.
-    placeholders = np.array([int(digest(name, key)[:12], 16) for key in keys], float)
+    # Under another test share, folds' stored influences could not be paired with these.
+    share = study.spec.datasets[name].test_share
+    title = (name, share) if share else name
+    placeholders = np.array([int(digest(title, key)[:12], 16) for key in keys], float)
     table = replace(
         table,
         frame=table.frame.assign(**{_PLACEHOLDER_TARGET: placeholders}),
@@ -158,7 +172,8 @@ def _choose(
             )
             continue
         with inquiry.problems.at("models", key, "scores").catching():
-            item = spec.id or dataset.id
+            named = spec.id or dataset.fold or dataset.id
+            item = named[0] if named else None
             path = spec.path_for(name, key)
             if path:
                 source = open_source(study.folder / path, spec.format, item or "id", spec.read)
@@ -172,11 +187,16 @@ def _choose(
             lacks_sample = source.tool and not source.table.has(dataset.sample or "")
             keys = {
                 "where": dataset.where | spec.where,
-                "id": item,
+                "id": named,
+                "column": spec.column or dataset.column,
                 "sample": spec.sample or (None if lacks_sample else dataset.sample),
                 "run": spec.run or dataset.run,
             }
-            selected = choose(key, spec.model_copy(update=keys), source, columns)
+            spec = spec.model_copy(update=keys)
+            source, item = folds.keyed(
+                source, spec, columns, name, inquiry, folds=bool(dataset.fold)
+            )
+            selected = choose(key, spec.model_copy(update={"id": item and [item]}), source, columns)
             chosen.append(selected)
             if not source.tool:
                 for text in near_misses(source, selected.spec.where, selected.rows):
@@ -217,9 +237,11 @@ def _listed_ids(table: RawTable, study: Study, name: str) -> pd.Index:
     spec = study.spec.datasets[name]
     if spec.id is None and not table.has("id"):
         raise Refused('is needed to match the table of items with the scores: id = "NAME".', "id")
-    cells, column = Cells(table, spec.read), table.find(spec.id or "id")
+    source = ScoreSource(Cells(table, spec.read), spec.origin)
+    source, column = wide.with_key(source, tuple(spec.id or ["id"]))
+    table, column = source.table, source.table.find(column)
     # Normalise the ids as those of the scores are, so that 1.0 matches 1.
-    id_text = ScoreSource(cells, spec.origin).text(column, np.arange(len(table.frame)))
+    id_text = source.text(column, np.arange(len(table.frame)))
     ids = replace(table, frame=table.frame.assign(**{column: id_text}))
     return pd.Index(read_ids(Cells(ids, spec.read), column), object)
 

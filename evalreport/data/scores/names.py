@@ -7,6 +7,13 @@ SAMPLE_NAME = re.compile(
     r"[\W_]?(id|idx|index|no|nr|num|number)?"
 )
 RUN_NAME = re.compile(r"(?i)(train(ing)?[\W_]?)?(run|seed)[\W_]?(id|idx|index|no|nr|num|number)?")
+FOLD_NAME = re.compile(
+    r"(?i)((cv|outer|test|k)[\W_]?)?(fold|resample|split)s?[\W_]?(id|idx|index|no|nr|num|number)?"
+)
+_SHARE = re.compile(
+    r"(?i)\b(acc|accuracy|balacc|f1|auc|auroc|auprc|precision|recall|sensitivity|specificity|iou"
+    r"|dice)\b"
+)
 _COST = re.compile(
     r"(?i)\b(cost|price|usd|dollars?|cents|latency|duration|elapsed|seconds|secs|ms|runtime"
     r"|(total|working|response|wall|inference|generation) time|total tokens)\b|^(time|tokens)$"
@@ -19,7 +26,7 @@ _HARM = re.compile(
 )
 _BENEFIT = re.compile(
     r"(?i)\b(scores?|acc|accuracy|pass\w*|correct\w*|success\w*|solved|resolved|match|em|f1|ok"
-    r"|rewards?|wins?|ratings?|grades?|marks?|quality|precision|recall|free|no|not)\b"
+    r"|rewards?|wins?|ratings?|grades?|marks?|quality|precision|recall|auc|auroc|free|no|not)\b"
 )
 
 
@@ -29,6 +36,20 @@ def _words(name: str) -> str:
 
 def is_cost(name: str) -> bool:
     return bool(_COST.search(_words(name)))
+
+
+def is_repeat(name: str) -> bool:
+    """Whether a column beside the folds is named like the repeats of a cross-validation."""
+    return bool(
+        SAMPLE_NAME.fullmatch(name)
+        or RUN_NAME.fullmatch(name)
+        or re.fullmatch(r"(?i)iter(ation)?|replicat(e|ion)|random[\W_]?state", name)
+    )
+
+
+def is_share(name: str) -> bool:
+    """Whether a score is named like one that cannot exceed 1, or 100%."""
+    return bool(_SHARE.search(_words(name)))
 
 
 def may_be_lower(name: str) -> bool:

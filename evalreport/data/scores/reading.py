@@ -55,7 +55,7 @@ def choose(model: str, spec: ScoresSpec, source: ScoreSource, columns: Sequence[
     table = table_of("models", model, "scores")
     if tool:
         check_logs(source, rows, [name for name in (sample, run) if name], spec.where, table)
-    item = _id_column(source, spec.id)
+    item = _id_column(source, spec.id[0] if spec.id else None)
     if item == sample:
         # If the id column is also the sample column, the question's text identifies the item.
         item = text_column(source.cells.take(rows)) or item

@@ -15,9 +15,9 @@ from evalreport.data.scores.source import ScoreSource
 
 _NAMED = r"([\W_]?(id|name|key|slug))?"
 _MODELS = ("model", "llm|system|agent|engine|candidate|checkpoint|provider", "method|experiment")
-_DATASET = "benchmark|test_set|dataset|suite|eval"
+DATASET = "benchmark|test_set|dataset|suite|eval"
 _PART = "task|subset|subject|category|split|domain|language|lang"
-_VARIANT = r"(prompt|template|variant|config|setting|strategy|temperature|shots|version|effort)\w*"
+VARIANT = r"(prompt|template|variant|config|setting|strategy|temperature|shots|version|effort)\w*"
 _ITEM = "example|item|question|problem|instance|doc|case|test[_ ]?case|task|query|prompt|q|test"
 _MAX_DISTINCT_SHARE = 0.9
 # Names of a column of item ids, the likeliest first.
@@ -44,7 +44,7 @@ class ScoreLayout:
 
 def model_column(source: ScoreSource) -> str | None:
     return next(
-        (name for kind in _MODELS for name in _names_matching(kind, source.table.names)), None
+        (name for kind in _MODELS for name in names_matching(kind, source.table.names)), None
     )
 
 
@@ -55,18 +55,18 @@ def layout_of(
     names = [name for name in source.table.names if name not in scores]
     # Empty cells in the model column are an error: merged cells in a workbook leave them.
     if not wide:
-        for name in _names_matching(_MODELS[0], names)[:1]:
+        for name in names_matching(_MODELS[0], names)[:1]:
             source.cells.require(name)
     names = [name for name in names if "" not in source.coded(name)[1]]
-    model = [] if wide else [name for kind in _MODELS for name in _names_matching(kind, names)][:1]
-    dataset = _names_matching(_DATASET, names)[:1]
+    model = [] if wide else [name for kind in _MODELS for name in names_matching(kind, names)][:1]
+    dataset = names_matching(DATASET, names)[:1]
     others = [name for name in names if name not in (*model, *dataset)]
     ids = [source.table.find(item)] if item else _likely_ids(source, others, model)
     layouts = [
         _completed(source, ScoreLayout([*model], [*dataset], {"id": id}), others) for id in ids
     ]
     for layout in layouts:
-        if not _count_duplicates(source, layout.columns):
+        if not count_duplicates(source, layout.columns):
             return layout
     if not layouts:
         raise Refused(
@@ -77,12 +77,19 @@ def layout_of(
     return layouts[0]
 
 
-def _names_matching(kind: str, names: Sequence[str]) -> list[str]:
+def names_matching(kind: str, names: Sequence[str]) -> list[str]:
     return [name for name in names if re.fullmatch(rf"(?i)(.*\.)?({kind}){_NAMED}", name)]
 
 
-def _count_duplicates(source: ScoreSource, columns: Sequence[str]) -> int:
+def names_items(names: Sequence[str]) -> bool:
+    """Whether any of these columns is named like the ids or texts of items."""
+    return any(re.match(pattern, name) for pattern in _IDS for name in names)
+
+
+def count_duplicates(source: ScoreSource, columns: Sequence[str]) -> int:
     """The number of duplicate records, comparing only these columns."""
+    if not columns:
+        return len(source.table.frame) - 1
     codes = pd.DataFrame({name: source.coded(name)[0] for name in columns})
     return int(codes.duplicated().sum())
 
@@ -109,16 +116,16 @@ def _completed(source: ScoreSource, layout: ScoreLayout, names: list[str]) -> Sc
     def tells_apart(name: str) -> bool:
         if name in layout.columns:
             return False
-        before = _count_duplicates(source, layout.columns)
-        return before > 0 and _count_duplicates(source, [*layout.columns, name]) < before
+        before = count_duplicates(source, layout.columns)
+        return before > 0 and count_duplicates(source, [*layout.columns, name]) < before
 
     def is_few(name: str) -> bool:
         return len(source.coded(name)[1]) < max(items, 3)
 
-    for name in _names_matching("|".join([*_MODELS, _VARIANT]), names):
+    for name in names_matching("|".join([*_MODELS, VARIANT]), names):
         if is_few(name) and tells_apart(name):
             layout.model.append(name)
-    for name in _names_matching(_PART, names):
+    for name in names_matching(_PART, names):
         if not layout.dataset and is_few(name) and tells_apart(name):
             layout.dataset.append(name)
     for key, pattern in (("run", RUN_NAME), ("sample", SAMPLE_NAME)):

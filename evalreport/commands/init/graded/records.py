@@ -121,7 +121,7 @@ def table_entries(
         )
     else:
         score_columns = [source.table.find(score) for score in scores]
-        costs = [n for n in source.table.names if is_cost(n) and _is_score(source, n)]
+        costs = [n for n in source.table.names if is_cost(n) and is_score(source, n)]
         layout = layout_of(source, [*score_columns, *costs], item, wide=False)
         score_columns += costs
     roles = [*layout.model, *layout.dataset]
@@ -145,7 +145,7 @@ def table_entries(
             )
 
 
-def _is_score(source: ScoreSource, name: str) -> bool:
+def is_score(source: ScoreSource, name: str) -> bool:
     grades = source.grades(name)
     return not grades.odd.any() and not np.isnan(grades.values).all()
 
@@ -163,10 +163,10 @@ def _wide(source: ScoreSource, scores: Sequence[str], item: str | None) -> Wide:
         return {}
     numbering = (ID_NAME.search, SAMPLE_NAME.fullmatch, RUN_NAME.fullmatch)
     names = [n for n in table.names if n != item and not any(test(n) for test in numbering)]
-    wide = _by_affix(names, first)
+    wide = by_affix(names, first)
     if wide:
         return _with_others(source, wide, names, scores[1:])
-    names = [name for name in names if not is_cost(name) and _is_score(source, name)]
+    names = [name for name in names if not is_cost(name) and is_score(source, name)]
     # Consecutive numbers are row numbers, not scores.
     names = [name for name in names if not _counts_rows(source, name)]
     if "*" in first:
@@ -190,7 +190,7 @@ def _counts_rows(source: ScoreSource, name: str) -> bool:
     return len(values) > 2 and bool((np.diff(values) == 1).all())
 
 
-def _by_affix(names: Sequence[str], score: str) -> Wide:
+def by_affix(names: Sequence[str], score: str) -> Wide:
     """The columns that are named for a model and the score, as small_passed or passed.small."""
     word = re.escape(score.strip("*_.- "))
     pattern = re.compile(rf"(?i)(.+?)[\W_]+{word}\)?|{word}[\W_]+(.+?)\)?")
@@ -205,11 +205,11 @@ def _with_others(
     model = next(iter(wide))
     rests = [name.replace(model, "", 1).strip("_.- ()") for name in names if model in name]
     for metric in [*asked, *filter(is_cost, rests)]:
-        of_metric = _by_affix(names, metric)
+        of_metric = by_affix(names, metric)
         lacking = [model for model in wide if model not in of_metric]
         if lacking:
             if metric in asked:
                 raise Refused(f'"{lacking[0]}" has no column for "{metric}".')
-        elif metric in asked or all(_is_score(source, *of_metric[m].values()) for m in wide):
+        elif metric in asked or all(is_score(source, *of_metric[m].values()) for m in wide):
             wide = {model: columns | of_metric[model] for model, columns in wide.items()}
     return wide

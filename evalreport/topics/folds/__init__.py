@@ -1,0 +1,1 @@
+"""Scores that were computed elsewhere: one for each fold, or one for each model."""
