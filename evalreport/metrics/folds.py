@@ -20,8 +20,6 @@ def mean_of_folds(
     """Builds the metric that averages the scores at index `column`, which cannot exceed `most`."""
     # A fold that scores 0 or 1 is no pass or fail.
     metric = mean_grade(column, replace(scale, shares=False, whole=False), truth)
-    changes = {
-        "meaning": "a mean over the folds" if len(truth) > 1 else "",
-        "range": (metric.range[0], most),
-    }
-    return FoldMetric(**vars(metric) | changes, test_share=test_share)
+    meaning = "a mean over the folds" if len(truth) > 1 else ""
+    metric = replace(metric, meaning=meaning, range=(metric.range[0], most))
+    return FoldMetric(**vars(metric), test_share=test_share)

@@ -8,8 +8,8 @@ from evalreport.inference.methods import corrected_t
 from evalreport.inference.methods.method import Method
 from evalreport.metrics.folds import FoldMetric
 from evalreport.metrics.grades import item_grades
-from evalreport.results.folds import obstacle
 from evalreport.results.scores import MethodInfo
+from evalreport.results.untestable import obstacle
 from evalreport.stats import folds, tuned
 from evalreport.stats.influence import Influences
 

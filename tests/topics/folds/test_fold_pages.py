@@ -8,7 +8,7 @@ import pytest
 
 from evalreport.analysis.changes import study_changes
 from evalreport.report.summary import summary
-from evalreport.results.folds import NO_TEST_SHARE, ONE_SCORE
+from evalreport.results.untestable import NO_TEST_SHARE, ONE_SCORE
 from evalreport.site.diff import render_diff
 from evalreport.site.pages import MOST_CHARTED_BY_FOLD, render_study
 
