@@ -65,6 +65,12 @@ def test_with_no_test_share_only_a_gate_on_the_estimate_can_pass(project):
     assert "test_share" in on_interval.message
 
 
+def test_one_equal_score_does_not_show_a_model_to_be_no_worse(project):
+    text, _ = study(project, 1, 'gates = [{ model = "a", not_worse_than = "b", margin = 0.01 }]')
+    project.write("s.csv", "fold,a,b\n0,0.9,0.9")
+    assert not project.results(text).gates[0].passed
+
+
 def test_an_accuracy_has_no_limit_above_1(project):
     text, _ = study(project, 3)
     project.write("s.csv", "fold,a,b\n0,1,0.9\n1,1,0.8\n2,0.9,0.8")
