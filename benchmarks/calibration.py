@@ -16,7 +16,7 @@ import numpy as np
 from scipy import special
 from threadpoolctl import threadpool_limits
 
-from benchmarks import items
+from benchmarks import folds, items
 from benchmarks.judging import (
     LEAST_COVERAGE,
     LEVELS,
@@ -171,8 +171,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     chosen = [s for s in SCENARIOS if any(text in s.name for text in options.only or [""])]
     graded = [g for g in items.DESIGNS if any(text in g.name for text in options.only or [""])]
-    if not (chosen or graded):
-        names = (design.name for design in (*SCENARIOS, *items.DESIGNS))
+    folded = [f for f in folds.DESIGNS if any(text in f.name for text in options.only or [""])]
+    if not (chosen or graded or folded):
+        names = (design.name for design in (*SCENARIOS, *items.DESIGNS, *folds.DESIGNS))
         parser.error("no design matches. They are:\n" + "\n".join(names))
     if options.replications < 2 or options.seed < 0:
         parser.error("--replications must be at least 2, and --seed at least 0")
@@ -183,6 +184,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         # They take no fit, so many more of them cost as little.
         scored = partial(items.simulate, replications=4 * options.replications, seed=options.seed)
         of_items = list(zip(graded, mapped(scored, graded), strict=True))
+        by_fold = partial(folds.simulate, replications=options.replications, seed=options.seed)
+        of_folds = list(zip(folded, mapped(by_fold, folded), strict=True))
     print(
         f"# Calibration\n\n{options.replications} studies of each design, with seed "
         f"{options.seed}.",
@@ -193,6 +196,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         print(*tables(results, options.replications), sep="\n")
     if of_items:
         print(*items.table(of_items, 4 * options.replications), sep="\n")
+    if of_folds:
+        print(*folds.table(of_folds, options.replications), sep="\n")
 
 
 if __name__ == "__main__":

@@ -207,6 +207,7 @@ def _dataset(
         list(_scores(old, new, paired=not differing)),
         verdicts,
         _findings(old.findings, new.findings),
+        test_rows="folds" if new.folds else "test rows",
         **({} if differing else of_topics(old, new)),
     )
 
@@ -255,6 +256,8 @@ def _scores(old: DatasetResult, new: DatasetResult, *, paired: bool) -> Iterator
                 yield replace(
                     change, void=True, reason=f"The {which} score is void: it {void_text(void)}."
                 )
+            elif paired and new.untestable:
+                yield replace(change, reason=new.untestable)
             else:
                 yield _tested(change, was, now, old.metrics[metric]) if paired else change
 

@@ -284,7 +284,7 @@ class Chooser:
 
     @property
     def _row(self) -> str:
-        return "item" if self.dataset.graded else "test row"
+        return self.dataset.unit if self.dataset.graded else "test row"
 
     def _opening(self, word: str, rest: str) -> str:
         """A sentence that opens with a word of our own, which has a capital if it comes first."""

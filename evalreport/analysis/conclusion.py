@@ -102,6 +102,8 @@ class _Adviser:
         return replace(self.contest, models=[] if ranked == [BASELINE] else ranked)
 
     def decide(self) -> Decision:
+        if self.dataset.untestable and len(self._rivals) > 1:
+            return self._untested()
         if kept := self._keep():
             return kept
         if not (useful := self._useful(self.contest)):
@@ -134,6 +136,15 @@ class _Adviser:
         flawed = next(model for model in useful if self.caveats[model])
         text = f"{self._name(flawed)} {self._standing(flawed)}, but it {self.against(flawed)}."
         return rest._replace(text=f"{text} {rest.text}")
+
+    def _untested(self) -> Decision:
+        """Names the best score and recommends no model, where no gap can be tested."""
+        ranks = self.dataset.by_score(self.contest.models)
+        best = [model for model, rank in ranks.items() if rank == 1]
+        verb = "scores best" if len(best) == 1 else "tie for the best score"
+        flaw = f", but it {self.against(best[0])}" if ranks and self.caveats[best[0]] else ""
+        text = f"{self._listed(best)} {verb}{flaw if len(best) == 1 else ''}."
+        return Decision(f"{text} {self.dataset.untestable}", [])
 
     def support(self, decision: Decision) -> Iterator[str]:
         """The sentences after the decision: the top model's score, and its meaning."""

@@ -16,7 +16,9 @@ def checked_lines(study: CheckedStudy) -> Iterator[str]:
         positive = f' (positive: "{title}")' if title else ""
         models = count(len(experiment.models), "model")
         if not dataset.task.has_target:
-            yield f"{label}: scores of {models} on {count(len(dataset.y), 'item')}."
+            rows = f"on {count(len(dataset.y), dataset.task.unit)}"
+            is_single = len(dataset.y) == 1 and not dataset.task.has_items
+            yield f"{label}: scores of {models} {'(one each)' if is_single else rows}."
         else:
             unasked = set(dataset.on_request) - experiment.features.keys()
             yield (

@@ -32,6 +32,15 @@ _Id = Annotated[
     str | None,
     typer.Option("--id", metavar="COLUMN", help="With --scores: the items' ids. Default: guessed."),
 ]
+_TestShare = Annotated[
+    str | None,
+    typer.Option(
+        "--test-share",
+        metavar="SHARE",
+        help="For scores by fold: the share of the rows that a fold tested, or a table of each "
+        "dataset's train and test sizes.",
+    ),
+]
 _NewStudy = Annotated[
     Path | None,
     typer.Option(
@@ -74,6 +83,7 @@ def init(
     target: _Target = None,
     scores: _Scores = None,
     item: _Id = None,
+    test_share: _TestShare = None,
     output: _NewStudy = None,
     task: _Task = None,
     encoding: _Encoding = None,
@@ -95,6 +105,8 @@ def init(
         raise typer.BadParameter("goes with --target.", param_hint="--task")
     if not scores and item:
         raise typer.BadParameter("goes with --scores.", param_hint="--id")
+    if not scores and test_share:
+        raise typer.BadParameter("goes with --scores.", param_hint="--test-share")
     if not scores and len(data) > 1:
         raise typer.BadParameter("--target takes one. Put a glob in quotes.", param_hint="DATA")
     read = {"encoding": encoding, "sheet": sheet, "decimal": decimal, "missing": missing}
@@ -107,7 +119,7 @@ def init(
 
         given = {key: value for key, value in read.items() if value}
         if target is None:
-            started = graded.init(data, scores or [], item, output, given)
+            started = graded.init(data, scores or [], item, output, given, test_share)
         else:
             started = command.init(data[0], target, output, task, given)
     study = shlex.quote(str(started.study))

@@ -218,7 +218,7 @@ class Evaluation:
         excused = self.inputs.imports.modules - {
             module
             for table in tables
-            if "version" not in table
+            if "version" not in table and any(code_names(table))
             for module in self.inputs.part(code_names(table)).imports.modules
         }
         trace = self._inputs.trace

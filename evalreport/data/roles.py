@@ -107,7 +107,7 @@ def find_roles(
             where.add(f'"{target[0]}" is the target itself.')
         predictions += columns
     complete = len(problems) == before
-    ids = find(dataset_problems.at("id"), spec.id)
+    ids = find(dataset_problems.at("id"), *spec.id or ())
     if spec.features is None:
         others = {*target, *ids, *group, *weight, *time, *split, *predictions, table.target}
         others.update(find_all(dataset_problems.at("drop"), spec.drop))

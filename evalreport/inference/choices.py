@@ -2,17 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import ModuleType
 
 from evalreport.core.errors import Refused, unknown
 from evalreport.inference.estimate import Design, Estimate
-from evalreport.inference.methods import corrected_t, exact, influence
+from evalreport.inference.methods import corrected_t, exact, fold_scores, influence
 from evalreport.inference.methods.bootstrap import BOOTSTRAP
 from evalreport.inference.methods.delong import DELONG
 from evalreport.inference.methods.method import Method
 from evalreport.inference.methods.overlap import OVERLAP
+from evalreport.metrics.folds import FoldMetric
 from evalreport.metrics.grades import has_runs
 from evalreport.metrics.metric import Metric
 from evalreport.resampling.splitter import PERIODS
+from evalreport.results.untestable import obstacle
 
 
 def for_interval(model: Estimate) -> Method:
@@ -27,7 +30,9 @@ def for_pair(model: Estimate) -> Method:
 
 def _automatic(model: Estimate, *, of_pair: bool) -> Method:
     design, kind = model.design, model.metric.kind
-    if design.splits.folds == 1:
+    if isinstance(model.metric, FoldMetric):
+        method = _by_splits(model, of_pair=of_pair)
+    elif design.splits.folds == 1:
         method = _on_one_test_set(model, of_pair=of_pair)
     # A maximum has no influences, and training scores count a row many times in a repeat.
     elif kind == "extreme" or design.scored is not None:
@@ -55,11 +60,18 @@ def _on_one_test_set(model: Estimate, *, of_pair: bool) -> Method:
 
 def _by_splits(model: Estimate, *, of_pair: bool = True) -> Method:
     """The form of the corrected t that suits these folds."""
+    if isinstance(model.metric, FoldMetric):
+        return fold_scores.FOLD_T_OF_PAIRS if of_pair else fold_scores.FOLD_T
     if model.pooled:
         return corrected_t.POOLED_T
     if model.design.splits.kind == "time":
         return corrected_t.TIME_T_OF_PAIRS if of_pair else corrected_t.TIME_T
     return corrected_t.CAPPED_T
+
+
+def _forms(model: Estimate) -> ModuleType:
+    """The module of the published corrected t, for our own folds or for those from elsewhere."""
+    return fold_scores if isinstance(model.metric, FoldMetric) else corrected_t
 
 
 def _with_caveats(method: Method, model: Estimate) -> Method:
@@ -116,7 +128,16 @@ _NO_EXTREME = Need(
     lambda metric, _: metric.kind != "extreme", "cannot show how large an unseen error may be"
 )
 _FOLDS = (
-    Need(lambda _, design: design.splits.folds > 1, "needs several folds, not one test set"),
+    Need(
+        lambda metric, design: (
+            design.splits.folds > 1
+            or (
+                isinstance(metric, FoldMetric)
+                and not obstacle(len(design.truth), metric.test_share)
+            )
+        ),
+        "needs several folds, not one test set, and for scores by fold their test_share",
+    ),
     Need(
         lambda metric, design: not design.is_pooled(metric),
         "needs a score for each fold, and some test folds are too small or lack a class",
@@ -126,6 +147,7 @@ _UNWEIGHTED = Need(
     lambda _, design: not design.truth.weighted, "counts rows, so it cannot weigh them"
 )
 _ROWS = (
+    Need(lambda metric, _: not isinstance(metric, FoldMetric), "needs rows or items, not folds"),
     Need(lambda _, design: len(design.splits.splits) == 1, "needs one test set, not several folds"),
     Need(lambda _, design: not design.grouped, "needs independent rows, not groups of them"),
     Need(lambda metric, _: not has_runs(metric), "leaves out the spread between runs"),
@@ -134,8 +156,8 @@ _ROWS = (
 CHOICES = {
     "auto": Choice(for_pair),
     "capped_t": Choice(lambda model: _with_caveats(_by_splits(model), model), _FOLDS[:1]),
-    "corrected_t": Choice(lambda _: corrected_t.CORRECTED_T, _FOLDS),
-    "bayesian": Choice(lambda _: corrected_t.BAYESIAN, _FOLDS),
+    "corrected_t": Choice(lambda model: _forms(model).CORRECTED_T, _FOLDS),
+    "bayesian": Choice(lambda model: _forms(model).BAYESIAN, _FOLDS),
     "mcnemar": Choice(
         lambda model: exact.PASSES if model.metric.kind == "passes" else exact.MCNEMAR,
         (_ACCURACY, *_ROWS, _UNWEIGHTED),

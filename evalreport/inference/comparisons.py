@@ -12,6 +12,7 @@ from evalreport.inference.methods.method import Options
 from evalreport.inference.multiplicity import Adjusted, Pair, adjust
 from evalreport.inference.power import next_step
 from evalreport.inference.scores import Scorer
+from evalreport.metrics.folds import FoldMetric
 from evalreport.metrics.grades import GradeMetric
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Prediction
@@ -153,6 +154,9 @@ def _test(scorer: Scorer, family: Family, a: Estimate, b: Estimate) -> Tested:
 
 def identical(a: Estimate, b: Estimate) -> bool:
     """Whether two models' predictions are equal in the arrays that the metric reads."""
+    if isinstance(a.metric, FoldMetric) and len(a.truth) == 1:
+        # One equal score does not show that two models answered alike.
+        return False
     reads = a.metric.reads
     return all(
         np.array_equal(np.asarray(reads(first)), np.asarray(reads(second)))
@@ -187,7 +191,7 @@ def _note(
     sentences = []
     if tested.identical:
         same = (
-            "scores on every item"
+            f"scores on every {'fold' if isinstance(family.metric, FoldMetric) else 'item'}"
             if isinstance(family.metric, GradeMetric)
             else "predictions for every test row"
         )

@@ -9,6 +9,7 @@ import numpy as np
 from evalreport.inference.estimate import TOO_FEW, Estimate, NotEstimable, negligible
 from evalreport.inference.influences import weighed_truth
 from evalreport.metrics.counts import balanced_rows, mixed_rows
+from evalreport.metrics.folds import FoldMetric
 from evalreport.metrics.grades import GradeMetric, item_grades
 from evalreport.results.scores import Chances
 from evalreport.stats import intervals, tuned
@@ -47,6 +48,9 @@ def variance_of(influences: Influences, rounding: float) -> Variance:
 def floor_of(estimate: Estimate) -> Floor:
     """The least variance that a difference from this score can have."""
     metric, size = estimate.metric, estimate.size
+    if isinstance(metric, FoldMetric):
+        # The rows behind a fold's score are unknown.
+        return Floor(metric.width)
     if not size:
         return _of_grades(estimate) if isinstance(metric, GradeMetric) else Floor(metric.width)
     is_rare = estimate.design.splits.kind == "kfold" and estimate.rarest < tuned.RARE_CLASS

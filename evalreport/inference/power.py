@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from evalreport.inference.estimate import Estimate
 from evalreport.inference.influences import training
 from evalreport.inference.intervals import Test, floor_of_pair
 from evalreport.inference.methods.method import Method
+from evalreport.metrics.folds import FoldMetric
 from evalreport.metrics.grades import GradeMetric, has_runs
 from evalreport.results import rounding
 from evalreport.results.scores import Comparison, NextStep
@@ -53,7 +55,9 @@ def next_step(
     # Equivalence can fail at either end of the interval, so each end gets half the risk.
     to_match = power.growth(margin - gap, variance, alpha, (1 + power.POWER) / 2, df_grows=df_grows)
     growth, reason = min(to_differ, to_match), None
-    if variance.luck > _DOMINANT_SHARE * variance.value and not design.periods:
+    if isinstance(a.metric, FoldMetric):
+        reason = "More folds or repeats of the same rows would add little: it takes more data."
+    elif variance.luck > _DOMINANT_SHARE * variance.value and not design.periods:
         reason = (
             "Most of the doubt is luck in the fits, so more repeats would help before more rows do."
         )
@@ -70,9 +74,10 @@ def next_step(
         <= min(offset + _MOST_HALF_WIDTHS * half_width, a.metric.width)
     )
     is_graded = isinstance(a.metric, GradeMetric)
+    graded: Literal["folds", "items"] = "folds" if isinstance(a.metric, FoldMetric) else "items"
     step = NextStep(
         detectable=smallest if agrees else None,
-        unit="groups" if groups is not None else "items" if is_graded else "rows",
+        unit="groups" if groups is not None else graded if is_graded else "rows",
         available=available,
         needed=None if reason else _rounded_up(max(available * growth, available + 1)),
         reason=reason,

@@ -9,6 +9,7 @@ import numpy as np
 
 from evalreport.inference.choices import for_interval, for_pair
 from evalreport.inference.estimate import Design, Estimate, NotEstimable
+from evalreport.inference.methods.fold_scores import Untestable
 from evalreport.inference.pairing import Pairer
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction
@@ -53,7 +54,7 @@ class Scorer:
         try:
             low, high = method.interval(estimate, self.design.confidence)
         except NotEstimable as error:
-            reason = str(error)
+            reason = None if isinstance(error, Untestable) else str(error)
         if train:
             rows, predictions = zip(*train, strict=True)
             trained = Scorer(self.design.on_training(rows, metric)).score(metric, predictions)

@@ -54,8 +54,11 @@ class GradedLearner(Learner):
         notes = [f"Its scores were read from {grades.records.file}.", *grades.records.notes]
         if grades.samples > 1:
             about = "" if grades.samples.is_integer() else "about "
-            notes.append(f"Each item's mark comes from {about}{grades.samples:.3g} samples.")
-        if grades.runs > 1:
+            unit = splitter.dataset.task.unit
+            notes.append(f"Each {unit}'s mark comes from {about}{grades.samples:.3g} samples.")
+        if grades.runs > 1 and not splitter.dataset.task.has_items:
+            notes.append(f"It is the mean of {grades.runs} runs.")
+        elif grades.runs > 1:
             notes.append(
                 f"It is the mean of {grades.runs} runs, whose spread is in every interval."
             )

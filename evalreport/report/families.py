@@ -33,6 +33,8 @@ class FamilyView:
 
 def families(view: DatasetView) -> list[FamilyView]:
     """A dataset's families. Those against the baseline come last: which model wins matters more."""
+    if view.dataset.untestable:
+        return []
     groups: dict[str, list[Comparison]] = {}
     for pair in view.dataset.comparisons:
         groups.setdefault(pair.family, []).append(pair)

@@ -25,6 +25,8 @@ def remark(view: DatasetView, model: str) -> str:
     conclusion, bound = view.dataset.conclusion, behind(view, model)
     if view.dataset.models[model].void:
         return "Not ranked"
+    if view.dataset.untestable:
+        return ""
     better = conclusion.beaten_by.get(model)
     if better:
         opening = "Recommended, though beaten" if model in conclusion.recommended else "Beaten"
@@ -70,7 +72,7 @@ def sentences(view: DatasetView, model: str) -> str:
     for pair in view.pairs_by_model[model]:
         if (pair.family, pair.a, pair.metric) == (BASELINE, model, dataset.primary_metric):
             text += _AGAINST_BASELINE[pair.verdict] if pair.tested else ""
-    return f"{text}. {_against_the_best(view, model)}"
+    return f"{text}. {dataset.untestable or _against_the_best(view, model)}"
 
 
 def _against_the_best(view: DatasetView, model: str) -> str:

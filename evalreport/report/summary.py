@@ -155,7 +155,8 @@ def short_board(view: DatasetView, models: Collection[str], for_more: str) -> Sh
     could_be = len(set(hidden) & set(view.dataset.conclusion.best_set))
     among = f", of which {could_be:,} could be the best" if could_be else ""
     left = f"And {count(len(hidden), 'more model')}{among}. {for_more}" if hidden else ""
-    return ShortBoard(f"{view.metric} ({view.level} interval){positive}", rows, left)
+    interval = "" if view.dataset.untestable else f" ({view.level} interval)"
+    return ShortBoard(f"{view.metric}{interval}{positive}", rows, left)
 
 
 def _leaderboard(view: DatasetView, models: Collection[str], for_more: str = "") -> list[str]:

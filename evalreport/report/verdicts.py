@@ -101,7 +101,7 @@ def note(view: DatasetView, pair: Comparison) -> str:
 
 def to_settle(view: DatasetView, pair: Comparison) -> Cell:
     step = pair.next_step
-    if step is None or is_void(view, pair):
+    if step is None or is_void(view, pair) or step.unit == "folds":
         return Cell("")
     size = number(step.detectable, decimals(None, 0, step.detectable))
     return Cell(

@@ -150,11 +150,11 @@ class DatasetView:
     @property
     def row(self) -> str:
         """What one row of the dataset is called."""
-        return "item" if self.dataset.graded else "row"
+        return self.dataset.unit
 
     @property
     def test_row(self) -> str:
-        return "item" if self.dataset.graded else "test row"
+        return self.row if self.dataset.graded else "test row"
 
     @property
     def baseline(self) -> str:
@@ -165,6 +165,8 @@ class DatasetView:
     def test_rows(self) -> str:
         """The rows that the ranking scores come from, inside a sentence."""
         sizes = self.dataset.split.test_sizes
+        if self.dataset.has_one_score:
+            return "this dataset"
         if self.one_split:
             return f"the {count(sizes[0], self.test_row)}"
         return f"the test rows of {len(sizes)} splits"
@@ -199,6 +201,8 @@ class DatasetView:
     @cached_property
     def pairs(self) -> list[Comparison]:
         """The study's comparisons, plus pairs tested only to find which models may be best."""
+        if self.dataset.untestable:
+            return []
         return [*self.dataset.comparisons, *(p for p in self.dataset.undeclared if p.tested)]
 
     @cached_property

@@ -269,7 +269,9 @@ class Splitter:
         self._check_size(1)
         text = f"All {len(rows):,} rows are test rows, since no model is trained here"
         if not self.dataset.task.has_target:
-            text = f"Every model is scored on the same {len(rows):,} items"
+            text = f"Every model is scored on the same {len(rows):,} {self.dataset.task.unit}s"
+            if len(rows) == 1 and not self.dataset.task.has_items:
+                text = "Every model has one score"
         return Splits("holdout", (Split(rows[:0], rows),), 1, text)
 
     def _one(self, split: Split, given: str) -> Splits:
@@ -299,7 +301,9 @@ class Splitter:
     def _check_keys(self) -> None:
         spec, dataset, allowed = self.spec, self.dataset, SPLIT_KEYS[self.method]
         if not dataset.task.has_target and self.method != "all":
-            raise Refused("does not apply to scores: every item counts once. Remove it.")
+            raise Refused(
+                f"does not apply to scores: every {dataset.task.unit} counts once. Remove it."
+            )
         if extra := sorted(spec.model_fields_set - {"method", *allowed}):
             takes = ", ".join(allowed) or "no other key"
             raise Refused(f'is no key of method = "{self.method}", which takes {takes}.', extra[0])

@@ -90,6 +90,8 @@ class DatasetChanges:
     verdicts: Sequence[tuple[Verdict, Comparison]] = ()
     findings: Sequence[tuple[Literal["new", "muted", "gone"], Finding]] = ()
     flips: Sequence[RowChanges] = ()
+    # What two builds' scores are paired on.
+    test_rows: str = "test rows"
 
     def __bool__(self) -> bool:
         parts = self.differing, self.remarks, self.scores, self.verdicts, self.findings, self.flips

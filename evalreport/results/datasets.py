@@ -7,6 +7,7 @@ from evalreport.results.base import BASELINE, GUESSING, HAS_TARGET, Number, Reco
 from evalreport.results.cohorts import FINAL, Cohort
 from evalreport.results.examples import Examples
 from evalreport.results.findings import Check, Finding, Reading
+from evalreport.results.folds import Folds
 from evalreport.results.forecast import Forecast
 from evalreport.results.graded import Items
 from evalreport.results.history import ScoreHistory
@@ -14,6 +15,7 @@ from evalreport.results.mistakes import Histogram
 from evalreport.results.models import ModelResult
 from evalreport.results.scores import Comparison, Conclusion, MethodInfo, MetricInfo, Score, is_tied
 from evalreport.results.shift import Period, Shift
+from evalreport.results.untestable import obstacle
 
 
 class ColumnSummary(Record):
@@ -93,6 +95,7 @@ class DatasetResult(Record):
     naive_baseline: str | None = None
     """What sentences call the baseline, if it is a naive forecast."""
     items: Items | None = None
+    folds: Folds | None = None
     primary_metric: str
     cost_metric: str | None = None
     """The metric that breaks ties in the decision."""
@@ -131,6 +134,23 @@ class DatasetResult(Record):
     def graded(self) -> bool:
         """Whether its rows are items that were graded elsewhere, and have no target."""
         return not HAS_TARGET[self.task]
+
+    @property
+    def unit(self) -> str:
+        """What one of its rows is called."""
+        if self.folds:
+            return "score" if self.has_one_score else "fold"
+        return "item" if self.graded else "row"
+
+    @property
+    def has_one_score(self) -> bool:
+        """Whether each model has just one score, which was computed elsewhere."""
+        return self.folds is not None and self.rows == 1
+
+    @property
+    def untestable(self) -> str:
+        """A sentence on why no score has an interval and no pair a verdict, or else ""."""
+        return obstacle(self.rows, self.folds.test_share) if self.folds else ""
 
     def class_title(self, label: str) -> str:
         return self.class_titles.get(label, label)

@@ -27,6 +27,7 @@ CODES = {
     "shift": "No large shift was found between training and test rows.",
     "missing-target": "Every row has a target.",
     "missing-items": "Every model has a score for every item.",
+    "missing-folds": "Every model has a score for every fold.",
     "single-run": "Every model has several runs.",
     "ordered-rows": "The unshuffled folds are not shown to differ.",
     "shuffled-time": "No split trains on the future.",

@@ -170,7 +170,7 @@ class NextStep(Record):
 
     detectable: Number
     """The minimum detectable difference."""
-    unit: Literal["rows", "groups", "items"]
+    unit: Literal["rows", "groups", "items", "folds"]
     available: int
     needed: int | None
     """The size of dataset that would settle the observed difference."""

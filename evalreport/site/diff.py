@@ -146,7 +146,7 @@ def _dataset(dataset: DatasetChanges) -> Iterator[str]:
     methods = dict.fromkeys(score.method for score in dataset.scores if score.method)
     if methods:
         yield gfm.escape(
-            f"Paired on the same test rows: {'; '.join(methods)}. Intervals and verdicts "
+            f"Paired on the same {dataset.test_rows}: {'; '.join(methods)}. Intervals and verdicts "
             "allow for the number of changes."
         )
     yield from topics.ask(hooks.DIFF_SUMMARY, dataset)

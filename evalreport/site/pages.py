@@ -1,6 +1,7 @@
 """Renders results as the text of each page, by its path in the site."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
@@ -11,6 +12,7 @@ from evalreport.report.charts.drawing import Drawing
 from evalreport.report.charts.kinds import Chart
 from evalreport.report.figures import charts_in
 from evalreport.report.section import FilledSection, Section
+from evalreport.report.tabulated import tabulated
 from evalreport.report.view import DatasetView, dataset_views
 from evalreport.results import Results
 from evalreport.site import outline
@@ -26,6 +28,8 @@ _PROVENANCE = Section("provenance", "Provenance", method.provenance)
 # In the single-file report, a dataset with more than MOST_WHOLE_CARDS cards has charts only on its
 # best CHARTED_CARDS and its recommended models.
 MOST_WHOLE_CARDS, CHARTED_CARDS = 16, 5
+# In a study of more datasets, those with scores by fold have tables in place of charts.
+MOST_CHARTED_BY_FOLD = 8
 
 
 class CardPage:
@@ -53,6 +57,8 @@ class Chapter:
     def __init__(self, view: DatasetView) -> None:
         self.view = view
         self.sections = [section.fill(f"{view.name}.", view) for section in outline.DATASET]
+        if view.dataset.folds and len(view.study.datasets) > MOST_CHARTED_BY_FOLD:
+            self.sections = [replace(s, html=[*tabulated(s.html)]) for s in self.sections]
         self.cards = [CardPage(view, model) for model in view.leaderboard]
         later = self.cards[CHARTED_CARDS:] if len(self.cards) > MOST_WHOLE_CARDS else []
         recommended = view.dataset.conclusion.recommended[:CHARTED_CARDS]

@@ -33,6 +33,8 @@ class Task(ABC):
     is_binary: ClassVar[bool] = False
     # What messages and pages call a row.
     unit: ClassVar[str] = "row"
+    # Whether a row is a case that another dataset could hold too, and not the score of a fold.
+    has_items: ClassVar[bool] = True
     # Whether a dataset of this task that has a time column is treated as a forecast.
     forecasts: ClassVar[bool] = False
     # Whether scores are free of the target's units, and so comparable between datasets.

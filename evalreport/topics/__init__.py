@@ -24,6 +24,7 @@ from evalreport.core.hooks import Arguments, Hook, Implementation, Returned, Rol
 TOPICS = (
     "history",
     "graded",
+    "folds",
     "forecast",
     "shift",
     "examples",

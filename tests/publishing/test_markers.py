@@ -120,7 +120,13 @@ slices = ["topic"]
 evaluation.metrics = ["passed", "cents"]
 
 [suite]
-weights = {{ people = 0, answers = 1, other = 1, sales = 0, items = 0 }}
+weights = {{ people = 0, answers = 1, other = 1, sales = 0, items = 0, folds = 0 }}
+
+[datasets.folds]
+task = "scores"
+fold = ["attempt", "question"]
+test_share = 0.1
+evaluation.metrics = ["cents"]
 
 [metrics]
 cost = {{ builtin = "cost", params = {{ false_positive = 1, false_negative = 2 }} }}
@@ -199,11 +205,11 @@ datasets = ["sales"]
 
 [models.old]
 scores = {{ path = "graded.csv", where = {{ model = "old" }} }}
-datasets = ["items"]
+datasets = ["items", "folds"]
 
 [models.new]
 scores = {{ path = "graded.csv", where = {{ model = "new" }} }}
-datasets = ["items"]
+datasets = ["items", "folds"]
 """
 COMMON = """
 [models.client]  # {comment}

@@ -46,6 +46,8 @@ _ABSOLUTE = ("mean_absolute_error", "d2_absolute_error_score", "mase", "wape", "
 @model_check("concentrated-loss")
 def concentrated_loss(evaluated: Evaluated) -> Remarks:
     metric, name = evaluated.metric, evaluated.name
+    if not evaluated.experiment.dataset.task.has_items:
+        return None
     ranking, cohorts = make_test_sets(evaluated.experiment, {name: evaluated.run})
     places = {"": ranking} | {
         " on the final test set" if key == FINAL else f" in {cohort.dataset.title}": cohort

@@ -55,7 +55,7 @@ def _in_every_run(ids: Array, runs: Array | None) -> pd.Index:
 
 
 def shared_items(
-    models: Sequence[Chosen], records: Mapping[str, Records], listed: pd.Index | None
+    models: Sequence[Chosen], records: Mapping[str, Records], listed: pd.Index | None, unit: str
 ) -> tuple[pd.Index, int, str | None]:
     """The ids of the items that all models have, the number left out, and any mismatch in words.
 
@@ -73,11 +73,11 @@ def shared_items(
     shared = known[known.isin(reduce(pd.Index.intersection, [recorded, *scored]))]
     mismatch = None
     if len(recorded) < len(known):
-        mismatch = _mismatch(recorded_by_model, models, known, listed, len(recorded))
+        mismatch = _mismatch(recorded_by_model, models, known, listed, len(recorded), unit)
     if mismatch and not len(recorded):
         raise Refused(f"{mismatch} Check that id names the same column in every file.", "items")
     if not len(shared):
-        raise Refused("no item is left that has a score from every model.", "items")
+        raise Refused(f"no {unit} is left that has a score from every model.", "items")
     return shared, len(known) - len(shared), mismatch
 
 
@@ -92,6 +92,7 @@ def _mismatch(
     known: pd.Index,
     listed: pd.Index | None,
     shared: int,
+    unit: str,
 ) -> str:
     """A sentence on the items that some model, or the table of items, lacks."""
     held = {f"the model {quoted(name)}": ids for name, ids in sorted(recorded_by_model.items())}
@@ -101,7 +102,7 @@ def _mismatch(
     short = sum(len(ids) < len(known) for ids in recorded_by_model.values())
     in_runs = " in every run" if any(model.keys.runs is not None for model in models) else ""
     return (
-        f"{count(len(known), 'item')} are named, and {shared:,} of them have a score from every "
+        f"{count(len(known), unit)} are named, and {shared:,} of them have a score from every "
         f"model{in_runs}: {fewest} has {len(held[fewest]):,}, and lacks {quoted(lacking[0])}"
         + (f". {short:,} models lack some" if short > 1 else "")
         + "."

@@ -79,7 +79,9 @@ def intervals(view: DatasetView) -> Iterator[str]:
     keys = {key for key, _ in [*used, *_used_for_intervals(view, view.cohorts)]}
     if not _is_described(view, keys):
         return
-    if keys - _EXACT:
+    if dataset.folds:
+        yield "They describe the training procedure, and not one fitted model."
+    elif keys - _EXACT:
         wilson = (
             "took the form of Wilson's (Wilson, 1927) for a share or a bounded measure of "
             "agreement or ranking, and otherwise "

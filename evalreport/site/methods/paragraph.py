@@ -66,7 +66,7 @@ def _protocol(view: DatasetView) -> Hashable:
     """What datasets must have in common for one paragraph to be the clearer account of them."""
     dataset, split = view.dataset, view.dataset.split
     design = split.method, split.folds, split.repeats
-    return dataset.graded, design, dataset.primary_metric, frozenset(dataset.models)
+    return dataset.unit, design, dataset.primary_metric, frozenset(dataset.models)
 
 
 def _paragraph(views: Sequence[DatasetView]) -> Iterator[str]:
@@ -153,6 +153,8 @@ def _data_together(views: Sequence[DatasetView]) -> str:
         for view in views
     )
     shared = f"; the target was “{min(targets)}”" if len(targets) == 1 and all(targets) else ""
+    if datasets[0].has_one_score:
+        return f"Each model had one score on each of the {len(views)} datasets {titles}."
     return f"The {len(views)} datasets {titles} each had {listed(sizes)}{shared}."
 
 
@@ -164,6 +166,10 @@ def _parts(view: DatasetView, like: Sequence[DatasetView]) -> Iterator[str]:
         return [sentence.replace("{}", _range(sizes, noun), 1)] if size(dataset) else []
 
     dataset, split = view.dataset, view.dataset.split
+    if dataset.folds and dataset.folds.test_share:
+        known = (other.dataset.folds.test_share for other in like if other.dataset.folds)
+        least, *_, most = (f"{100 * share:.3g}%" for share in sorted([*filter(None, known)] * 2))
+        yield f"A fold tested {least if least == most else f'{least} to {most}'} of the rows."
     if dataset.graded:
         if len(like) > 1:
             yield from sized(

@@ -42,7 +42,7 @@ def support(view: DatasetView) -> Blocks:
     yield Paragraph(f"{conclusion.support} {conclusion.fit_time_hint}".strip(), "support")
     yield _key(view, view.baseline)
     facts = [
-        Fact(f"{view.row.capitalize()}s", count(dataset.rows)),
+        Fact(f"{view.row.capitalize()}s", None if dataset.has_one_score else count(dataset.rows)),
         Fact(f"Effective {view.row}s", effective_rows(view)),
         Fact("Classes", count(classes) if classes else None),
         Fact("Positive class", view.positive),
@@ -111,8 +111,11 @@ def _key(view: DatasetView, baseline: str) -> Paragraph:
     """Explains the primary metric, the brackets around intervals, and any `baseline`."""
     sentences = [
         definition(view, view.dataset.primary_metric, with_direction=True),
-        f"Brackets hold a {view.level} interval, in which the true value probably lies.",
     ]
+    if not view.dataset.untestable:
+        sentences.append(
+            f"Brackets hold a {view.level} interval, in which the true value probably lies."
+        )
     if baseline == BASELINE and view.dataset.naive_baseline:
         sentences.append(
             f"The baseline, which a model must beat, is {view.dataset.naive_baseline}."

@@ -46,7 +46,7 @@ def of_dataset(view: DatasetView) -> Blocks:
 def _rows(view: DatasetView) -> str:
     """A sentence on the number of rows, and on what they have for a target."""
     dataset, counts = view.dataset, view.dataset.data.class_counts
-    rows = count(dataset.rows, view.row)
+    rows = "One score for each model" if dataset.has_one_score else count(dataset.rows, view.row)
     is_named = not dataset.graded and dataset.target != "target"
     opening = f"{rows}, with the target “{dataset.target}”" if is_named else rows
     if not counts or not dataset.classes:

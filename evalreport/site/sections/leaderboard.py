@@ -19,7 +19,8 @@ def figure(view: DatasetView) -> Figure | None:
     dots = _in_scale({model: _dot(view, model) for model in view.ranked}, view.baseline)
     baseline = dots.get(view.baseline)
     reference = None if baseline is None or baseline.beyond else baseline.value
-    rows = _grouped(view, dots) if view.crowded else [*dots.values()]
+    is_grouped = view.crowded and not view.dataset.untestable
+    rows = _grouped(view, dots) if is_grouped else [*dots.values()]
 
     scores = [*map(view.dataset.primary, view.ranked)]
     pooled = any(score.aggregation == "pooled" for score in scores)
@@ -50,7 +51,11 @@ def could_be_best(view: DatasetView) -> str:
     """How many of the ranked models no other is shown to beat, or "" if there is none."""
     rivals = set(view.ranks) - {BASELINE}
     unbeaten = len(rivals.intersection(view.dataset.conclusion.best_set))
-    return f"{unbeaten:,} of {len(rivals):,} could be the best" if unbeaten else ""
+    return (
+        f"{unbeaten:,} of {len(rivals):,} could be the best"
+        if unbeaten and not view.dataset.untestable
+        else ""
+    )
 
 
 def _dot(view: DatasetView, model: str) -> IntervalRow:
@@ -110,12 +115,13 @@ def _table(view: DatasetView) -> Table:
     scores = [*map(dataset.primary, models)]
     behind = [standing.behind(view, model) or "n/a" for model in models]
     trained = any(is_trained(view, model) for model in dataset.models)
+    is_bounded = dataset.conclusion.behind and not dataset.untestable
     return Table.of(
         TableColumn("Model", [view.cell(model, standing.remark(view, model)) for model in models]),
         TableColumn("Rank", [Cell(str(view.ranks.get(model, ""))) for model in models]),
         TableColumn(
             view.metric if dataset.graded else "Test rows", [score_cell(s, places) for s in scores]
         ),
-        TableColumn("At most behind", behind) if dataset.conclusion.behind else None,
+        TableColumn("At most behind", behind) if is_bounded else None,
         TableColumn("Training rows", [train_cell(s, places) for s in scores]) if trained else None,
     )

@@ -40,6 +40,8 @@ def of_model(view: DatasetView, model: str) -> Blocks:
 def _protocol(view: DatasetView, models: Sequence[str]) -> Blocks:
     """How these models were tested, and how the intervals were made."""
     dataset = view.dataset
+    if dataset.has_one_score:
+        return
     yield Paragraph(" ".join([f"{dataset.split.description}.", *_training(view, models)]))
     if dataset.weights:
         yield Paragraph(
@@ -51,6 +53,8 @@ def _protocol(view: DatasetView, models: Sequence[str]) -> Blocks:
     if BASELINE in models and view.baseline != BASELINE:
         predicts = " ".join(dataset.models[BASELINE].notes) or "It ignores the features."
         yield Paragraph(f"{view.label(BASELINE)} is measured too. {predicts}")
+    if dataset.untestable:
+        return
     facts = [
         Fact(view.method_title(key), f"{method.description} {_uses(view, key)}".strip())
         for key, method in sorted(dataset.methods.items())

@@ -16,6 +16,7 @@ from evalreport.study.schema.tables import (
     FileKey,
     Names,
     Scalar,
+    Share,
     SomeNames,
     TomlTable,
     Where,
@@ -31,6 +32,7 @@ _NEED_A_TARGET = (
     *("target", "positive", "classes", "features", "drop", "builtin", "test_path", "external"),
     *("time", "protected", "favourable"),
 )
+_NEED_SCORES = ("sample", "run", "items", "where", "fold", "test_share", "column")
 ANY_COLUMN = "*"
 Classes = list[Scalar] | dict[str, str]
 
@@ -238,8 +240,17 @@ class DatasetSpec(TomlTable):
     """Columns that no model may use. Not with `features`."""
     categorical: Names = Field(default=[])
     """Columns of numbers or dates that are categories."""
-    id: str | None = None
-    """The column that names each row. Default: its position, from 0."""
+    id: Crossed | None = None
+    """The column that names each row or, for graded items, an array of columns. Default: a row's
+    position, from 0. Scores with no `id`, no `fold` and no column `id` are one for each model."""
+    fold: Crossed | None = None
+    """For scores by fold, in place of `id`: the column that names the fold, or an array such as
+    `["repeat", "fold"]`. If each fold has a column: their name, with `*` for the number."""
+    test_share: Share | None = None
+    """With `fold`: the share of the rows that a fold tested, as 0.1 for 10-fold. Without it there
+    are no intervals or verdicts."""
+    column: str | None = None
+    """For scores, if each dataset has a column: the one to read in place of the metric's."""
     sample: str | None = None
     """For graded items: the column that tells an item's samples apart."""
     run: str | None = None
@@ -329,8 +340,14 @@ class DatasetSpec(TomlTable):
             self.at_most_one(*SOURCES)
             self.none_of(*_NEED_A_TARGET, reason='cannot be used with task = "scores".')
         else:
-            self.none_of("sample", "run", "items", "where", reason='is for task = "scores".')
+            self.none_of(*_NEED_SCORES, reason='is for task = "scores".')
+            if len(self.id or ()) > 1:
+                raise ValueError("id takes one column where there is a target. Join them in one.")
             self.exactly_one(*(SOURCES if self.table else _IN_FILES))
+        if self.fold is None:
+            self.none_of("test_share", reason='needs fold = "COLUMN", which names the folds.')
+        elif self.id not in (None, self.fold):
+            raise ValueError("id and fold cannot be used together. Keep one.")
         if (self.url is None) != (self.sha256 is None):
             raise ValueError("url and sha256 go together: the hash pins the file. See sha256sum.")
         self.at_most_one("features", "drop")

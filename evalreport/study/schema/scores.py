@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from evalreport.study.schema.datasets import ReadSpec
+from evalreport.study.schema.datasets import Crossed, ReadSpec
 from evalreport.study.schema.tables import FileKey, TomlTable, Where, dotted
 
 ScoresFormat = Literal["table", "lm-eval", "inspect"]
@@ -66,8 +66,8 @@ class ScoresSpec(TomlTable):
     """Read only records with these values."""
     column: _Columns | None = None
     """The score column to read in place of the metric's, or a table of such replacements."""
-    id: str | None = None
-    """Replaces the dataset's `id` for this file."""
+    id: Crossed | None = None
+    """Replaces the dataset's `id` or `fold` for this file."""
     sample: str | None = None
     """Replaces the dataset's `sample`."""
     run: str | None = None

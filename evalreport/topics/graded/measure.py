@@ -23,7 +23,7 @@ _MOST_IDS = 50
 
 
 def items(test_set: TestSet) -> Items | None:
-    if (grades := test_set.dataset.metadata.grades) is None:
+    if (grades := test_set.dataset.metadata.grades) is None or not test_set.dataset.task.has_items:
         return None
     primary, groups = test_set.experiment.metrics[0], test_set.dataset.groups
     models = _estimates(test_set, primary)

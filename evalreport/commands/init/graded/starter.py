@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from evalreport.commands.init.graded.folds import FoldRecords, add_fold_keys
 from evalreport.commands.init.graded.records import ModelRecords
 from evalreport.commands.init.graded.survey import survey
 from evalreport.commands.init.text import Draft, safe_names
@@ -51,9 +52,10 @@ def init(
     item: str | None,
     output: Path | None,
     read: Mapping[str, object],
+    test_share: str | None = None,
 ) -> Started:
     """Writes a study of the `scores` in these files. `item` is the column of ids, if given."""
-    study, drafted, remarks = draft(paths, scores, item, output, read)
+    study, drafted, remarks = draft(paths, scores, item, output, read, test_share)
     origin = str(paths[0]) if len(paths) == 1 else ""
     return Started(study, write_study(study, drafted, origin), remarks)
 
@@ -64,6 +66,7 @@ def draft(
     item: str | None,
     output: Path | None,
     read: Mapping[str, object],
+    test_share: str | None = None,
 ) -> tuple[Path, Draft, list[str]]:
     """Returns the study's path, its draft, and remarks on what was guessed. Writes nothing."""
     origin = str(paths[0]) if len(paths) == 1 else ""
@@ -76,11 +79,13 @@ def draft(
     check_new(study)
     try:
         plan = _plan(entries, scores, study.parent, read)
+        plan.remarks += add_fold_keys(plan.datasets, plan.scores, entries, test_share)
     except Refused as refusal:
         raise InputError([with_option(refusal.problem(origin, ""))]) from None
     plan.remarks += [f"Passed over a log: {problem.message}" for problem in passed_over]
     values = {"title": f"Models on {joined(titles, 'datasets')}", "plan": plan}
-    return study, Draft("graded.toml.jinja", values), plan.remarks
+    kind = "folds" if isinstance(entries[0], FoldRecords) else "graded"
+    return study, Draft(f"{kind}.toml.jinja", values), plan.remarks
 
 
 def _plan(

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from evalreport.commands.init.graded.folds import fold_entries
 from evalreport.commands.init.graded.records import ModelRecords, log_entry, table_entries
 from evalreport.core.errors import Problem, Refused
 from evalreport.data.io.formats import FORMATS, PARQUET, format_of
@@ -36,7 +37,9 @@ def survey(
                 problems = passed_over
                 entries.append(log_entry(file, source, scores, item))
             else:
-                entries += table_entries(file, source, scores, item, alone=len(files) == 1)
+                alone = len(files) == 1
+                by_fold = [] if item else fold_entries(file, source, scores, alone=alone)
+                entries += by_fold or table_entries(file, source, scores, item, alone=alone)
         except Refused as refusal:
             problems.append(refusal.problem(file, ""))
     if not entries:
