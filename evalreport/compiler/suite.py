@@ -32,8 +32,19 @@ def check_suite(evaluations: Sequence[Evaluation], problems: Problems) -> None:
     with (problems.at("suite") if is_asked else problems.at("gates", min(gates))).catching():
         check_primaries(primaries)
         info = next(iter(primaries.values()))
+        if study.spec.suite.weights == "rows" and any(map(_is_by_fold, evaluations)):
+            raise Refused(
+                "cannot count rows, since some datasets have only their scores. Give each a "
+                "number, as in { wine = 178, iris = 150 }.",
+                "weights",
+            )
         if study.spec.suite.average == "skill" and info.higher_is_better:
             raise Refused(f"the skill is for a loss, and a higher {info.spoken} is better.")
+
+
+def _is_by_fold(evaluation: Evaluation) -> bool:
+    result = evaluation.result
+    return bool(result.folds) if result else not evaluation.experiment.dataset.task.has_items
 
 
 def _primary(evaluation: Evaluation) -> MetricInfo:
@@ -77,9 +88,10 @@ def _combine(
     stated, gates = study.spec.suite.shared, study.suite_gates().values()
     if stated is None:
         sources = _sources(study, datasets)
-        # A position names a row only within its own table.
+        # A row's position, or a fold's number, means something only within its own table.
         specs = study.spec.datasets.items()
-        scopes = {name: "" if spec.graded or spec.id else sources[name] for name, spec in specs}
+        have_ids = {n for n, spec in specs if (spec.graded or spec.id) and not datasets[n].folds}
+        scopes = {name: "" if name in have_ids else sources[name] for name in datasets}
     else:
         firsts = {name: group[0] for group in stated for name in group}
         sources = scopes = {name: firsts.get(name, name) for name in datasets}

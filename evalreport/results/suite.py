@@ -91,6 +91,8 @@ class Suite(Record):
         """The suite in the form of one dataset, which decisions, pages and `diff` then read."""
         parts = [datasets[name] for name in self.weights]
         first, rows = parts[0], sum(part.rows for part in parts)
+        # Scores by fold keep their words, and any reason for having no verdicts.
+        is_by_fold = all(part.folds and part.untestable == first.untestable for part in parts)
         metrics = {self.metric: self.info}
         if self.cost_metric:
             metrics[self.cost_metric] = first.metrics[self.cost_metric]
@@ -100,7 +102,8 @@ class Suite(Record):
         by_name = sorted(self.weights)
         return DatasetResult(
             title="The suite",
-            rows=rows,
+            rows=first.rows if is_by_fold else rows,
+            folds=first.folds if is_by_fold else None,
             target="",
             task=first.task,
             classes=None,

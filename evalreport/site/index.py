@@ -50,7 +50,7 @@ def _decisions(
     """The decisions in view, and the folded ones. A suite or a ranking may speak for them all."""
     by_dataset, ranking = [*map(_of_dataset, views)], results.ranking
     if (suite := suite_view(results)) and suite.suite.method:
-        facts = f"{count(len(views), 'dataset')} · {count(suite.dataset.rows, suite.row)}"
+        facts = f"A suite of {count(len(suite.suite.weights), 'dataset')}"
         headline = suite.dataset.conclusion.headline
         return [ListedDecision(headline, podium.of_dataset(suite), facts)], by_dataset
     if ranking and ranking.has_enough_datasets:

@@ -7,7 +7,6 @@ from evalreport.analysis.conclusion import conclude
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.gates import Gate
-from evalreport.results.places import primary_text
 from evalreport.results.scores import Conclusion
 from evalreport.results.suite import Suite
 from evalreport.results.wording import joined
@@ -32,8 +31,6 @@ def decided(suite: Suite, datasets: Mapping[str, DatasetResult], gates: Sequence
     left_out = _left_out(suite, datasets)
     if not scored.keys() - {BASELINE}:
         conclusion = Conclusion(decision="No model has a score on every dataset.")
-    elif suite.method is None:
-        conclusion = _untested(board)
     else:
         conclusion = conclude(board, gates)
     support = [conclusion.support, _losses(suite, conclusion, datasets), left_out]
@@ -52,20 +49,6 @@ def _over_all(suite: Suite, decision: str) -> str:
     if not decision.startswith(tuple(f"{model.title} " for model in suite.models.values())):
         decision = decision[0].lower() + decision[1:]
     return f"Over these {len(suite.weights)} datasets, {decision}"
-
-
-def _untested(board: DatasetResult) -> Conclusion:
-    """The conclusion of scores that have no intervals."""
-    ranks = board.ranks()
-    if not (best := [model for model in ranks if ranks[model] == 1]):
-        return Conclusion(decision="Every model's score is void.")
-    names, metric = joined([*map(board.spoken, best)], "models"), board.primary_metric
-    decision = (
-        f"{names} {'has' if len(best) == 1 else 'share'} the best {board.metrics[metric].spoken}, "
-        f"{primary_text(board, best[0])}."
-    )
-    text = f"{decision} {board.primary(best[0]).reason or ''} So only the ranks can be tested."
-    return Conclusion(text=text, decision=decision, leader=best[0])
 
 
 def _losses(suite: Suite, conclusion: Conclusion, datasets: Mapping[str, DatasetResult]) -> str:
