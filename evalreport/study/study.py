@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from evalreport.study.problems import Problems
 from evalreport.study.schema.evaluation import EvaluationSpec
 from evalreport.study.schema.gates import GateSpec
 from evalreport.study.schema.models import ModelSpec
+from evalreport.study.schema.scores import TOKEN_COST
 from evalreport.study.schema.study import SOLE_SCORE, MetricSpec, StudySpec
 from evalreport.study.validation import validate
 
@@ -58,8 +60,23 @@ class Study:
         spec = self.spec.datasets[dataset]
         replaced = {key: getattr(spec.evaluation, key) for key in spec.evaluation.model_fields_set}
         if spec.graded and not (spec.evaluation.metrics or self.spec.evaluation.metrics):
-            replaced["metrics"] = [n for n, m in self.spec.metrics.items() if m.column is not None]
-        return self.spec.evaluation.model_copy(update=replaced)
+            read = [n for n, m in self.spec.metrics.items() if m.column is not None]
+            replaced["metrics"] = [name for name in read if name != self._priced_metric] or read
+        evaluation = self.spec.evaluation.model_copy(update=replaced)
+        cost = self._priced_metric
+        if not (cost and spec.graded and any(m.price for m in self.models(dataset).values())):
+            return evaluation
+        metrics = list(dict.fromkeys([*(evaluation.metrics or ()), cost]))
+        if evaluation.cost is None and metrics[0] != cost:
+            return evaluation.model_copy(update={"metrics": metrics, "cost": cost})
+        return evaluation.model_copy(update={"metrics": metrics})
+
+    @cached_property
+    def _priced_metric(self) -> str | None:
+        """The name of the metric that reads what the models' prices come to, if any has one."""
+        if not any(model.price for model in self.spec.models.values()):
+            return None
+        return next((n for n, m in self.spec.metrics.items() if m.column == TOKEN_COST), None)
 
     def baseline(self, dataset: str) -> str | None:
         """The name of the model that the others must beat. Graded items have none by default."""
@@ -146,7 +163,8 @@ def read_study(path: Path, problems: Problems, text: str | None = None) -> Study
         sizes.check_counts(raw, problems)
         spec = validate(StudySpec, raw, problems) if len(problems) == before else None
         if spec is not None:
-            study = Study(path, source, _with_sole_score(spec), joined.sources, has_file=not text)
+            spec = _with_priced_metric(_with_sole_score(spec))
+            study = Study(path, source, spec, joined.sources, has_file=not text)
             _check_references(study, raw, problems, intact=len(problems) == before)
             return study if _within_limits(study, problems) else None
     return None
@@ -158,6 +176,20 @@ def _with_sole_score(spec: StudySpec) -> StudySpec:
         return spec
     metrics = {"score": MetricSpec.model_validate(SOLE_SCORE), **spec.metrics}
     return spec.model_copy(update={"metrics": metrics})
+
+
+def _with_priced_metric(spec: StudySpec) -> StudySpec:
+    """Adds the metric of the models' prices: "cost", unless that name means something else."""
+    is_priced = any(model.price for model in spec.models.values())
+    if not is_priced or any(metric.column == TOKEN_COST for metric in spec.metrics.values()):
+        return spec
+    taken = {*spec.metrics, *("cost" for dataset in spec.datasets.values() if not dataset.graded)}
+    name = TOKEN_COST if "cost" in taken else "cost"
+    while name in taken:
+        name += "_"
+    title = "Token cost" if "cost" in spec.metrics else "Cost"
+    metric = MetricSpec(column=TOKEN_COST, higher_is_better=False, title=title)
+    return spec.model_copy(update={"metrics": {**spec.metrics, name: metric}})
 
 
 def _within_limits(study: Study, problems: Problems) -> bool:

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalreport.core.errors import Refused
 from evalreport.core.hashing import digest
@@ -17,6 +17,7 @@ from evalreport.data.scores.source import (
     ERROR,
     INVALID,
     MODEL,
+    REPLAYED,
     STATUS,
     TASK,
     Log,
@@ -30,13 +31,25 @@ TOOL = Tool(
 )
 
 _KEPT = ("id", "metadata", "total_time", "working_time", "model_usage")
-_USAGE = ("input_tokens", "output_tokens", "total_tokens", "reasoning_tokens", "total_cost")
+_USAGE = (
+    *("input_tokens", "output_tokens", "total_tokens", "reasoning_tokens", "total_cost"),
+    *("input_tokens_cache_read", "input_tokens_cache_write"),
+)
 _UNFINISHED = {"started": "has not finished", "cancelled": "was cancelled", "error": "failed"}
 _MEANS = ("accuracy", "mean")
 # With a single epoch, these reducers all give the same result.
 _AVERAGES = ("mean", "median", "mode", "max")
 _HEADER, _START = "header.json", "_journal/start.json"
 _SAVE_SCORES = "Save its samples' ids and scores as a CSV file, and name that."
+
+
+class _Call(NamedTuple):
+    """One call of a model. A replayed one was answered from Inspect's own cache."""
+
+    model: str | None
+    usage: dict[str, Any]
+    by_grader: bool
+    is_replayed: bool
 
 
 def begins_log(name: str, head: bytes) -> bool:
@@ -114,7 +127,8 @@ def _record(sample: dict[str, Any], model: str | None) -> dict[str, Any]:
     target = sample.get("target")
     # The first version of the format has one score, without a name.
     scores = sample.get("scores") or ({"score": sample["score"]} if sample.get("score") else {})
-    used = _usage(sample, model)
+    calls = [*_calls(sample.get("events") or [])]
+    used = _usage(sample, calls, model)
     return {
         **{key: sample.get(key) for key in _KEPT},
         "epoch": sample.get("epoch", 1),
@@ -130,6 +144,7 @@ def _record(sample: dict[str, Any], model: str | None) -> dict[str, Any]:
             for key in _USAGE
             if (amounts := [usage[key] for usage in used if usage.get(key) is not None])
         },
+        REPLAYED: any(call.is_replayed and not call.by_grader for call in calls),
         ERROR: (sample.get("error") or {}).get("message"),
         "limit": (sample.get("limit") or {}).get("type"),
         INVALID: bool(sample.get("invalidation")),
@@ -140,18 +155,17 @@ def _record(sample: dict[str, Any], model: str | None) -> dict[str, Any]:
     }
 
 
-def _usage(sample: dict[str, Any], model: str | None) -> list[dict[str, Any]]:
+def _usage(sample: dict[str, Any], calls: list[_Call], model: str | None) -> list[dict[str, Any]]:
     """The token usage of answering a sample, without that of any grader model."""
     totals = list((sample.get("model_usage") or {}).items())
-    calls = [*_calls(sample.get("events") or [])]
-    if any(by_grader for _, _, by_grader in calls):
-        totals = [(name, usage) for name, usage, by_grader in calls if not by_grader]
+    made = [call for call in calls if not call.is_replayed]
+    if any(call.by_grader for call in made):
+        totals = [(call.model, call.usage) for call in made if not call.by_grader]
     of_model = [usage for name, usage in totals if name == model]
     return of_model or [usage for _, usage in totals]
 
 
-def _calls(events: list[dict[str, Any]]) -> Iterator[tuple[str | None, dict[str, Any], bool]]:
-    """Yields (model, usage, whether a grader made it) for each uncached model call."""
+def _calls(events: list[dict[str, Any]]) -> Iterator[_Call]:
     # Older versions enclose a scorer between two steps, and newer ones in a span.
     scoring_spans, in_step = set(), False
     for event in events:
@@ -160,10 +174,11 @@ def _calls(events: list[dict[str, Any]]) -> Iterator[tuple[str | None, dict[str,
             in_step = event.get("action") == "begin"
         elif kind == "span_begin" and (is_scorer or event.get("parent_id") in scoring_spans):
             scoring_spans.add(event.get("id"))
-        elif kind == "model" and event.get("cache") != "read":
+        elif kind == "model":
             by_grader = in_step or event.get("span_id") in scoring_spans
             usage = (event.get("output") or {}).get("usage") or {}
-            yield event.get("model"), usage, by_grader or event.get("role") == "grader"
+            by_grader = by_grader or event.get("role") == "grader"
+            yield _Call(event.get("model"), usage, by_grader, event.get("cache") == "read")
 
 
 def _context(sample: dict[str, Any]) -> list[Any]:

@@ -7,7 +7,7 @@ import io
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,17 @@ from evalreport.data.io.json_records import parsed_lines
 from evalreport.data.io.packing import unpacked
 from evalreport.data.io.paths import SAMPLES_NAME, totals_beside
 from evalreport.data.scores.grades import is_list_of_passes
-from evalreport.data.scores.source import ANSWER, DATE, FILTER, MODEL, TASK, Log, Stated, Tool
+from evalreport.data.scores.source import (
+    ANSWER,
+    DATE,
+    FILTER,
+    MODEL,
+    TASK,
+    Log,
+    Stated,
+    Tool,
+    Totals,
+)
 
 TOOL = Tool("lm-evaluation-harness", "line", "metric", id="doc_id", hash="doc_hash")
 
@@ -85,7 +95,18 @@ def read_log(file: Path) -> Log:
         _shortfall(summary, task, records),
         no_means=no_means,
         directions=_directions(summary, task, config),
+        totals=_totals(summary),
     )
+
+
+def _totals(summary: dict[str, Any]) -> Totals | None:
+    """What the results file states of the run, if it has groups."""
+    children = {
+        name: tasks for name, tasks in (summary.get("group_subtasks") or {}).items() if tasks
+    }
+    counts = summary.get("n-samples") or {}
+    sizes = {task: size["effective"] for task, size in counts.items() if size.get("effective")}
+    return Totals(summary["results"], sizes, children) if children else None
 
 
 def _name_filters(records: dict[int, dict[str, Any]], config: dict[str, Any]) -> None:
@@ -106,7 +127,7 @@ def _name_filters(records: dict[int, dict[str, Any]], config: dict[str, Any]) ->
 def _stated(summary: dict[str, Any], subtask: str) -> Iterator[Stated]:
     """The summary scores that the results file reports for a task and for each of its groups."""
     children = summary.get("group_subtasks") or {}
-    groups = {name: _tasks_in_group(name, children) for name in children if children[name]}
+    groups = {name: tasks_in_group(name, children) for name in children if children[name]}
     for group, members in {"": frozenset[str](), **groups}.items():
         if not group or subtask in members:
             for key, value in summary.get("results", {}).get(group or subtask, {}).items():
@@ -115,11 +136,13 @@ def _stated(summary: dict[str, Any], subtask: str) -> Iterator[Stated]:
                     yield Stated(name, name, value, filter_name, group=group, tasks=members)
 
 
-def _tasks_in_group(name: str, children: dict[str, list[str]]) -> frozenset[str]:
+def tasks_in_group(name: str, children: Mapping[str, Sequence[str]]) -> frozenset[str]:
     """The tasks in a group, through any subgroups."""
+    if not children.get(name):
+        return frozenset([name])
     below = {group: tasks for group, tasks in children.items() if group != name}
-    inner = [_tasks_in_group(child, below) for child in children.get(name) or []]
-    return frozenset[str]().union(*inner) or frozenset([name])
+    inner = [tasks_in_group(child, below) for child in children[name]]
+    return frozenset[str]().union(*inner)
 
 
 def _directions(summary: dict[str, Any], task: str, config: dict[str, Any]) -> dict[str, bool]:

@@ -2,24 +2,48 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
-from evalreport.core.errors import Refused
+from evalreport.core.errors import Refused, question
+from evalreport.data.io.json_records import ScoresRead
 from evalreport.data.io.packing import unpacked
 from evalreport.data.io.paths import files_at, totals_beside
 from evalreport.data.io.sources import naming, read_file, reading
 from evalreport.data.parsing.cells import Cells
-from evalreport.data.scores import inspect_log, lm_eval
-from evalreport.data.scores.source import FILE, Log, ScoreSource
+from evalreport.data.scores import deepeval, inspect_log, lm_eval, mlflow, promptfoo
+from evalreport.data.scores.source import FILE, Log, ScoreSource, Tool
 from evalreport.study.schema.datasets import ReadSpec
-from evalreport.study.schema.scores import ScoresFormat
+from evalreport.study.schema.scores import ScoresFormat, ScoresSpec
 
 _HEAD_BYTES = 65_536
-_READERS = {
-    "lm-eval": (lm_eval.TOOL, lm_eval.read_log),
-    "inspect": (inspect_log.TOOL, inspect_log.read_log),
+_JSON = r"(?i)\.(json|jsonl|ndjson)(\.\w+)?$"
+_MAY_BE_LOG = re.compile(rf"{_JSON}|\.csv(\.\w+)?$|^{deepeval.DATED.pattern}")
+
+
+class _Reader(NamedTuple):
+    """A tool's reader. Both tests take a file's name and first bytes.
+
+    `is_table` says whether a log can also be read as a plain table.
+    """
+
+    tool: Tool
+    begins_log: Callable[[str, bytes], bool]
+    read_log: Callable[[Path], Log]
+    is_table: Callable[[str, bytes], bool] = lambda name, head: False
+
+
+_READERS: dict[ScoresFormat, _Reader] = {
+    "lm-eval": _Reader(lm_eval.TOOL, lm_eval.begins_log, lm_eval.read_log),
+    "inspect": _Reader(inspect_log.TOOL, inspect_log.begins_log, inspect_log.read_log),
+    "promptfoo": _Reader(
+        promptfoo.TOOL, promptfoo.begins_log, promptfoo.read_log, promptfoo.is_table
+    ),
+    "deepeval": _Reader(deepeval.TOOL, deepeval.begins_log, deepeval.read_log),
+    "mlflow": _Reader(mlflow.TOOL, mlflow.begins_log, mlflow.read_log, lambda name, head: True),
 }
 
 
@@ -32,14 +56,37 @@ class _Request:
     form: ScoresFormat | None
     header: str
     options: str
-    read: ReadSpec = field(compare=False)
+    read: ScoresRead = field(compare=False)
 
 
-def open_source(path: Path, form: ScoresFormat | None, header: str, read: ReadSpec) -> ScoreSource:
-    """Reads the scores at a path, with caching. `header` is a column name to find the header by."""
+def open_scores(path: Path, spec: ScoresSpec, item: str | None, table: str) -> ScoreSource:
+    """Reads a model's scores. `item` is the study's id, and `table` is where `spec` stands."""
+    try:
+        return open_source(path, spec.format, item or "id", spec.read, spec.records)
+    except Refused as refusal:
+        if refusal.suggestion != "records":
+            raise
+        answers = (replace(answer, table=table) for answer in refusal.answers)
+        raise question(refusal.cause, *answers) from None
+
+
+def open_source(
+    path: Path, form: ScoresFormat | None, header: str, read: ReadSpec, records: str | None = None
+) -> ScoreSource:
+    """Reads the scores at a path, with caching. `header` is a column name to find the header by.
+
+    Unless it is "id" or the format is stated, a log that is also a plain table is read as one.
+    """
     with reading(path.name):
         stamps = tuple((file, _stamp(file)) for file in files_at(path) if file.exists())
-    options = read.model_dump_json(exclude_unset=True)
+    if records is not None:
+        other = next((file for file, _ in stamps if not re.search(_JSON, file.name)), None)
+        if other:
+            raise Refused(f"is for JSON, and {other.name} is none.", "records")
+        form = "table"
+    options = read.model_dump_json(exclude_unset=True) + repr(records)
+    given = {key: getattr(read, key) for key in read.model_fields_set}
+    read = ScoresRead.model_construct(**given, records=records)
     return _open(_Request(path, stamps, form, header, options, read))
 
 
@@ -53,7 +100,7 @@ def _stamp(file: Path) -> tuple[int, ...]:
 def _open(request: _Request) -> ScoreSource:
     path, read = request.path, request.read
     stamps = dict(request.stamps)
-    form, files = _format_and_files(path, [*stamps], request.form)
+    form, files = _format_and_files(path, [*stamps], request.form, request.header != "id")
     if form == "table":
         table = read_file(path, request.header, read)
         if table.files is not None and not table.has(FILE):
@@ -64,29 +111,30 @@ def _open(request: _Request) -> ScoreSource:
         name = file.relative_to(top).as_posix()
         with reading(name), naming(name):
             logs[name] = _log(form, file.parent.resolve() / file.name, stamps[file])
-    tool, _ = _READERS[form]
+    tool = _READERS[form].tool
     return ScoreSource.of_logs(logs, files[0].name if len(files) == 1 else path.name, tool, read)
 
 
 @lru_cache(maxsize=1024)
 def _log(form: ScoresFormat, file: Path, stamp: tuple[int, ...]) -> Log:
     """One parsed log. It is cached apart from its source, since several globs may match it."""
-    _, read_log = _READERS[form]
-    return read_log(file)
+    return _READERS[form].read_log(file)
 
 
 def _format_and_files(
-    path: Path, files: list[Path], stated: ScoresFormat | None
+    path: Path, files: list[Path], stated: ScoresFormat | None, as_table: bool
 ) -> tuple[ScoresFormat, list[Path]]:
     """The format of the scores at a path, and the files that hold them."""
     if stated == "table" or not files:
         return "table", files
     files = [file for file in files if not is_companion(file)] or files
-    forms = {file: _format_of(file) for file in files}
+    forms = {file: format_of_scores(file, as_table=as_table and not stated) for file in files}
     logs = [file for file in files if forms[file] != "table"]
     if logs and path.is_dir():
         # Skip other files in a folder of logs, but keep JSON, which may be a damaged log.
-        files = [file for file in files if file in logs or file.suffix in (".json", ".jsonl")]
+        # MLflow keeps many other JSON files beside its tables.
+        damaged = () if forms[logs[0]] == "mlflow" else (".json", ".jsonl")
+        files = [file for file in files if file in logs or file.suffix in damaged]
     if not logs and lm_eval.is_summary(files[0]):
         raise Refused(
             f"{files[0].name} holds only the totals of lm-evaluation-harness. Name the "
@@ -104,13 +152,15 @@ def is_companion(file: Path) -> bool:
     return file.name in ("logs.json", "listing.json", "eval-set.json") or lm_eval.is_summary(file)
 
 
-def _format_of(file: Path) -> ScoresFormat:
+def format_of_scores(file: Path, *, as_table: bool = False) -> ScoresFormat:
+    """The tool that wrote a file, or "table". With `as_table`, so is any log that can be one."""
     if file.suffix.lower() == ".eval":
         return "inspect"
-    if not re.search(r"(?i)\.(json|jsonl|ndjson)(\.\w+)?$", file.name):
+    if not _MAY_BE_LOG.search(file.name):
         return "table"
     with reading(file.name), unpacked(file) as (name, content):
         head = content.read(_HEAD_BYTES)
-    if lm_eval.begins_log(name, head):
-        return "lm-eval"
-    return "inspect" if inspect_log.begins_log(name, head) else "table"
+    for form, reader in _READERS.items():
+        if reader.begins_log(name, head):
+            return "table" if as_table and reader.is_table(name, head) else form
+    return "table"

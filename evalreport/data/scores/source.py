@@ -16,6 +16,8 @@ from evalreport.study.schema.datasets import ReadSpec
 # Columns that the readers of logs give their records.
 FILE, TASK, MODEL, FILTER, ERROR = "file", "task", "model", "filter", "error"
 STATUS, DATE, ANSWER, INVALID = "status", "date", "answer", "invalidated"
+# Whether the tool took the answer from its own cache, and so did not count its tokens.
+REPLAYED = "replayed"
 
 
 class Stated(NamedTuple):
@@ -31,6 +33,15 @@ class Stated(NamedTuple):
     reducer: str = "mean"
     group: str = ""
     tasks: frozenset[str] = frozenset()
+
+
+class Totals(NamedTuple):
+    """What a harness states of a whole run, by the names of its tasks and groups."""
+
+    # Each has its summary scores by "METRIC,FILTER".
+    figures: Mapping[str, Mapping[str, Any]]
+    sizes: Mapping[str, int]
+    children: Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,7 @@ class Log:
     directions: Mapping[str, bool] = field(default_factory=dict)
     # The reducers with which the tool combined an item's epochs.
     reducers: Sequence[str] = ("mean",)
+    totals: Totals | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +75,8 @@ class Tool:
     hash: str | None = None
     # Whether evalreport computes the hash, to verify ids that may be mere row numbers.
     hash_is_ours: bool = False
+    # Whether a log is of one named task and model. If not, it may hold several models.
+    has_tasks: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +127,18 @@ class ScoreSource:
         if column not in self._grades:
             self._grades[column] = read_grades(self.cells, column)
         return self._grades[column]
+
+    def with_numbers(self, column: str, values: Array) -> "ScoreSource":
+        """A copy with one more column. It keeps what has been parsed."""
+        frame = self.table.frame.copy(deep=False)
+        frame[column] = values
+        blank = (np.broadcast_to(np.array(cell), len(values)) for cell in (False, "", 0))
+        return replace(
+            self,
+            cells=Cells(replace(self.table, frame=frame), self.cells.read),
+            _coded={name: coded for name, coded in self._coded.items() if name != column},
+            _grades=self._grades | {column: GradeColumn(values, *blank)},
+        )
 
     def logs_of(self, rows: Array) -> dict[str, Log]:
         """The logs that these records come from."""

@@ -215,11 +215,11 @@ def test_a_direction_that_a_name_leaves_in_doubt_is_asked(project, drafted, name
     assert winners == ["org_small", "Large_1_5"]
 
 
-def test_repeats_are_not_grouped_by_a_column_that_names_the_model(project, case, drafted):
+def test_promptfoos_repeats_are_samples(project, case, drafted):
     case("promptfoo-repeat")
-    study = drafted("runs.jsonl", "success")
-    assert "promptIdx" not in study.read_text()
-    assert project.questions(study)[0][0] == 'group = "vars.question"'
+    dataset = project.dataset(drafted("runs.jsonl", "success"))
+    assert (dataset.rows, dataset.items.models["small"].samples) == (12, 5)
+    assert dataset.comparisons[0].verdict == "inconclusive"
 
 
 def test_promptfoos_table_has_a_model_in_each_column(case, start):
@@ -229,12 +229,33 @@ def test_promptfoos_table_has_a_model_in_each_column(case, start):
     assert "for a model" in said
 
 
-def test_tasks_whose_group_has_a_score_are_one_dataset(project, start):
+def test_tasks_whose_group_has_a_score_are_a_suite_with_its_weights(project, start):
     lm_eval_log(project, LARGE, "law", "a")
     lm_eval_log(project, [0, 0], "art", "a")
     figures = {"law": 0.75, "art": 0, "exam": 0.375}
     lm_eval_totals(project, "a", figures, group_subtasks={"exam": ["law", "art"]})
-    assert start("a", "--scores", "exact_match")[1] == {"exam": {"a": 0.375}}
+    study, scores, _ = start("a", "--scores", "exact_match")
+    assert scores == {"art": {"a": 0}, "law": {"a": 0.75}}
+    assert (study["title"], study["suite"]) == ("Models on exam", {"weights": "equal"})
+
+
+def test_a_file_for_each_benchmark_is_named_by_its_dataset_and_no_other_is_read(project, drafted):
+    names = [f"m{at}" for at in range(13)]
+    for benchmark, models in (("code", names), ("code+", names[1:])):
+        rows = [
+            (benchmark, m, item, ok) for m in models for item, ok in zip(ITEMS, LARGE, strict=True)
+        ]
+        project.write(
+            f"{benchmark}.csv", pd.DataFrame(rows, columns=["benchmark", "model", "id", "ok"])
+        )
+    path = drafted("code*.csv", "ok")
+    project.write("code notes.csv", "other,columns\n1,2\n")
+
+    text = path.read_text()
+    assert 'm0 = { datasets = ["code"], scores = { where = { model = "m0" } } }' in text
+    assert [len(each.experiment.models) for each in project.prepare(path)] == [12, 13]
+    uncommented = re.sub(r"(?m)^# (\[suite|weights)", r"\1", text)
+    assert tomllib.loads(uncommented)["suite"] == {"weights": "equal"}
 
 
 def test_lm_eval_folders_give_models_datasets_and_the_filter(project, start):

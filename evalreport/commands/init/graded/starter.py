@@ -4,6 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -12,6 +13,7 @@ import numpy as np
 
 from evalreport.commands.init.graded.records import ModelRecords
 from evalreport.commands.init.graded.survey import survey
+from evalreport.commands.init.graded.weights import SuitePlan, suite_plan
 from evalreport.commands.init.text import Draft, safe_names
 from evalreport.commands.init.writing import (
     Started,
@@ -21,10 +23,12 @@ from evalreport.commands.init.writing import (
     write_study,
 )
 from evalreport.core.errors import InputError, Refused
+from evalreport.data.io.sources import read_file
 from evalreport.data.scores.grades import GradeColumn
 from evalreport.data.scores.names import is_cost, may_be_lower, plain_direction
 from evalreport.data.scores.records import is_mostly_ungraded
 from evalreport.data.scores.source import FILE, TASK
+from evalreport.data.scores.tokens import own_usage
 from evalreport.data.scores.values import SCORE, find_score
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import joined
@@ -43,6 +47,10 @@ class Plan:
     # Each model's `scores` table.
     scores: dict[str, Keys] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
+    # None unless there are several datasets with one primary metric.
+    suite: SuitePlan | None = None
+    # Whether every model's records count tokens, which a price would turn into a cost.
+    has_tokens: bool = False
 
 
 def init(
@@ -79,6 +87,7 @@ def draft(
     except Refused as refusal:
         raise InputError([with_option(refusal.problem(origin, ""))]) from None
     plan.remarks += [f"Passed over a log: {problem.message}" for problem in passed_over]
+    titles = [plan.suite.group] if plan.suite and plan.suite.group else titles
     values = {"title": f"Models on {joined(titles, 'datasets')}", "plan": plan}
     return study, Draft("graded.toml.jinja", values), plan.remarks
 
@@ -112,16 +121,27 @@ def _plan(
             )
         plan.metrics[name] |= _title(name, column)
     common = {key: _common_value([entry.keys.get(key) for entry in entries]) for key in _KEYS}
+    primary = {shared[0] for shared in columns.values()}
+    if len(datasets) > 1 and len(primary) == 1:
+        plan.suite = suite_plan(by_dataset, datasets, primary.pop())
+        plan.remarks += plan.suite.remarks
+    plan.has_tokens = all(own_usage(e.source, e.rows, models[e.model or ""]) for e in entries)
     # A dataset needs a `where` filter if one file, or one model's glob, covers several datasets.
     paths = {
         title: _path([entry for entry in entries if entry.model == title], datasets, folder)
         for title in models
     }
     globbed = any(several for _, several in paths.values())
+    # A glob might match other files too, so where it can, each dataset names its own table.
+    has_tables = globbed and all(_is_one_table(part, read) for part in by_dataset.values())
+    globbed = globbed and not has_tables
     for title, name in datasets.items():
         of_dataset = by_dataset[title]
         plan.datasets[name] = _title(name, title) | {"task": "scores"}
         keys = plan.datasets[name]
+        if has_tables:
+            keys["path"] = _path(of_dataset[:1], datasets, folder)[0]
+            keys |= {"read": dict(read)} if read else {}
         keys |= {key: column for key, column in common.items() if column}
         pooled = globbed and len(by_dataset) > 1
         where = _where_filter([(entry, entry.of_dataset) for entry in of_dataset], always=pooled)
@@ -142,7 +162,7 @@ def _plan(
     for title, name in models.items():
         of_model = [entry for entry in entries if entry.model == title]
         path, several = paths[title]
-        scores: Keys = {"path": path}
+        scores: Keys = {} if has_tables else {"path": path}
         where = _where_filter([(entry, entry.of_model) for entry in of_model], always=several)
         if where:
             scores["where"] = where
@@ -150,8 +170,8 @@ def _plan(
         renamed = {metric: column for metric, column in used.items() if metric != column}
         if renamed:
             scores["column"] = next(iter(renamed.values())) if len(used) == 1 else renamed
-        scores |= {key: column for key, column in of_model[0].keys.items() if not common[key]}
-        scores |= {"read": dict(read)} if read else {}
+        scores |= {key: column for key, column in of_model[0].keys.items() if not common.get(key)}
+        scores |= {"read": dict(read)} if read and not has_tables else {}
         plan.models[name], plan.scores[name] = _title(name, title), scores
         present = {entry.dataset for entry in of_model}
         if len(present) < len(datasets):
@@ -167,6 +187,16 @@ def _common_value(values: Iterable[str | None]) -> str | None:
     """The common value if all values are equal, and otherwise None."""
     distinct = set(values)
     return distinct.pop() if len(distinct) == 1 else None
+
+
+def _is_one_table(entries: Sequence[ModelRecords], read: Mapping[str, object]) -> bool:
+    """Whether all of a dataset's records are in one file, which reads the same as its own table."""
+    file, source = entries[0].file, entries[0].source
+    if source.tool or any(entry.file != file or "records" in entry.keys for entry in entries):
+        return False
+    with suppress(Refused):
+        return read_file(file, "", read_options(read, "")).names == source.table.names
+    return False
 
 
 def _has_parts(entries: Sequence[ModelRecords]) -> bool:

@@ -8,12 +8,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from evalreport.commands.init.graded.records import ModelRecords, log_entry, table_entries
+from evalreport.commands.init.graded.tools import by_shared_items, case_entries, has_cases
 from evalreport.core.errors import Problem, Refused
 from evalreport.data.io.formats import FORMATS, PARQUET, format_of
 from evalreport.data.io.paths import files_at
-from evalreport.data.scores import opening
+from evalreport.data.scores import deepeval, mlflow, opening
+from evalreport.data.scores.selection import listing
 from evalreport.data.scores.source import TASK
 from evalreport.study.schema.datasets import ReadSpec
+from evalreport.study.schema.scores import ScoresFormat
 
 _FEWEST_SUBTASKS = 4
 _ENDINGS = "|".join(re.escape(suffix) for form in FORMATS for suffix in form.suffixes)
@@ -31,17 +34,67 @@ def survey(
     for file in files:
         problems = refused
         try:
-            source = opening.open_source(file, None, item or scores[0], read)
-            if source.tool:
+            form = opening.format_of_scores(file) if file.is_file() else "table"
+            if form in ("lm-eval", "inspect"):
+                source = opening.open_source(file, None, "id", read)
                 problems = passed_over
                 entries.append(log_entry(file, source, scores, item))
             else:
-                entries += table_entries(file, source, scores, item, alone=len(files) == 1)
+                of_tool = [] if form == "table" else _of_tool(file, form, scores, item, read)
+                entries += of_tool or _of_table(file, scores, item, read, alone=len(files) == 1)
         except Refused as refusal:
             problems.append(refusal.problem(file, ""))
     if not entries:
         return [], [*refused, *passed_over], []
-    return _as_one_benchmark(_titled(entries)), refused, passed_over
+    return _as_one_benchmark(_titled(by_shared_items(entries, _stem))), refused, passed_over
+
+
+def _of_tool(
+    file: Path, form: ScoresFormat, scores: Sequence[str], item: str | None, read: ReadSpec
+) -> list[ModelRecords]:
+    """The records of a tool's test cases, or [] if the options only suit it as a plain table."""
+    try:
+        entries = case_entries(file, opening.open_source(file, form, "id", read), scores, item)
+    except Refused:
+        if form != "mlflow" and opening.format_of_scores(file, as_table=True) == "table":
+            return []
+        raise
+    return [replace(e, keys=e.keys | {"format": form}) for e in entries] if item else entries
+
+
+def _of_table(
+    file: Path, scores: Sequence[str], item: str | None, read: ReadSpec, *, alone: bool
+) -> list[ModelRecords]:
+    """The records of a table, or of each place in a JSON document that has the scores."""
+
+    def entries_at(records: str | None) -> list[ModelRecords]:
+        source = opening.open_source(file, None, item or scores[0], read, records)
+        return [*table_entries(file, source, scores, item, alone=alone)]
+
+    try:
+        return entries_at(None)
+    except Refused as refusal:
+        if refusal.suggestion != "records":
+            raise
+        paths = [str(answer.value) for answer in refusal.answers]
+    places, refusals = {}, []
+    for path in paths:
+        try:
+            places[path] = [replace(e, keys=e.keys | {"records": path}) for e in entries_at(path)]
+        except Refused as refusal:
+            refusals.append(refusal)
+    if not places:
+        raise refusals[0]
+    if len(places) == 1:
+        return places.popitem()[1]
+    remark = (
+        f"Took the records at each of {listing([*places])} for a model. Remove any that is none."
+    )
+    return [
+        replace(e, model=", ".join(filter(None, [e.model, path])), remarks=(*e.remarks, remark))
+        for path, entries in places.items()
+        for e in entries
+    ]
 
 
 def _files(paths: Sequence[Path]) -> list[Path]:
@@ -49,7 +102,13 @@ def _files(paths: Sequence[Path]) -> list[Path]:
     for path in paths:
         matches = files_at(path)
         if path.is_dir():
-            matches = [file for file in matches if _SUFFIXES.search(file.name)]
+            # MLflow keeps many other files beside its tables of results.
+            tables = [file for file in matches if file.name.endswith(mlflow.TABLE_NAME)]
+            matches = tables or [
+                file
+                for file in matches
+                if _SUFFIXES.search(file.name) or deepeval.DATED.match(file.name)
+            ]
             matches = [] if all(format_of(file.name) is PARQUET for file in matches) else matches
         files += matches or [path]
     files = list({file.resolve(): file for file in files}.values())
@@ -95,7 +154,7 @@ def _titled(entries: list[ModelRecords]) -> list[ModelRecords]:
             name = top.name or "scores"
             name += f" {[*renamed].index(_first_item(entry)) + 1}" if len(renamed) > 1 else ""
             return replace(_of_any_task(entry), model=_stem(entry.file), dataset=name)
-        if entry.source.tool:
+        if entry.source.tool and not has_cases(entry):
             # lm-evaluation-harness names the folder for the model, with __ for a slash.
             return replace(entry, model=entry.model or place.replace("__", "/") or "model")
         dataset_title = _stem(entry.file) if several or len(files) == 1 else top.name or "scores"
@@ -121,18 +180,18 @@ def _titled(entries: list[ModelRecords]) -> list[ModelRecords]:
 
 
 def _as_one_benchmark(entries: list[ModelRecords]) -> list[ModelRecords]:
-    """Merges tasks into one dataset if the logs report a score for exactly that group of tasks.
+    """Merges many tasks that share a prefix, such as mmlu_anatomy and mmlu_virology.
 
-    Otherwise, merges many tasks that share a prefix, such as mmlu_anatomy and mmlu_virology.
+    Tasks of a group whose score the logs state stay apart, to make a suite with its weights.
     """
     tasks = {entry.dataset or "" for entry in entries}
-    if len(tasks) < 2 or not all(entry.source.tool for entry in entries):
+    if len(tasks) < 2 or not all(e.source.tool and not has_cases(e) for e in entries):
         return entries
     logs = (log for entry in entries for log in entry.source.logs.values())
-    groups = [figure.group for log in logs for figure in log.stated if figure.tasks == tasks]
+    has_groups = any(figure.group for log in logs for figure in log.stated)
     families = {task.partition("_")[0] for task in tasks}
-    if not groups and (len(tasks) < _FEWEST_SUBTASKS or len(families) > 1):
+    if has_groups or len(tasks) < _FEWEST_SUBTASKS or len(families) > 1:
         return entries
-    name = groups[0] if groups else families.pop()
+    name = families.pop()
     remark = f'Took {len(tasks):,} tasks for parts of one dataset, "{name}".'
     return [replace(_of_any_task(e), dataset=name, remarks=(*e.remarks, remark)) for e in entries]
