@@ -96,7 +96,7 @@ class _Run(NamedTuple):
     def ways(self, group: str, above: tuple[str, ...] = ()) -> Iterator[tuple[Way, Shares]]:
         """Each way to weigh a group's tasks, with the harness's default first."""
         tasks, sizes = self.tasks(group), self.totals.sizes
-        if all(task in sizes for task in tasks):
+        if sizes.keys() >= set(tasks):
             yield "rows", _shares({task: sizes[task] for task in tasks})
         yield "equal", _shares(dict.fromkeys(tasks, 1))
         members = [m for m in self.totals.children.get(group, ()) if self.tasks(m)]
@@ -122,13 +122,13 @@ def _runs(model: TaskRecords, sizes: Mapping[str, int]) -> Iterator[_Run]:
     for log in source.logs_of(rows).values():
         if log.totals is None:
             continue
-        task = source.distinct(TASK, rows)[0]
+        subtask = source.distinct(TASK, rows)[0]
         key = f"{model.score},{next(iter(source.distinct(FILTER, rows)), 'none')}"
         stated = {name: figures.get(key) for name, figures in log.totals.figures.items()}
         figures = {name: value for name, value in stated.items() if isinstance(value, int | float)}
         run = _Run("", figures, log.totals._replace(sizes={**sizes, **log.totals.sizes}))
         groups = [
-            name for name in log.totals.children if name in figures and task in run.tasks(name)
+            name for name in log.totals.children if name in figures and subtask in run.tasks(name)
         ]
         inner = {member for name in groups for member in log.totals.children[name]}
         if groups:

@@ -41,7 +41,7 @@ _DOCUMENT = (
 )
 
 
-class _Column(NamedTuple):
+class _Variant(NamedTuple):
     """A prompt under a provider. `position` tells apart two that have the same names."""
 
     provider: str
@@ -79,9 +79,9 @@ def read_log(file: Path) -> Log:
         raise Refused('a result has no "success", as every one of promptfoo has.')
     # Results are written as they finish.
     results.sort(key=lambda result: (result.get("testIdx") or 0, result.get("promptIdx") or 0))
-    models = _model_names([*dict.fromkeys(map(_column_of, results))])
+    models = _model_names([*dict.fromkeys(map(_variant_of, results))])
     records: list[Record] = [
-        _record(result) | {MODEL: models[_column_of(result)], DATE: date} for result in results
+        _record(result) | {MODEL: models[_variant_of(result)], DATE: date} for result in results
     ]
     named = dict.fromkeys(name for record in records for name in record["namedScores"])
     scores = {name: f"namedScores.{name}" for name in named} | {"success": "success"}
@@ -110,18 +110,18 @@ def _of_json(text: str) -> tuple[list[Any], str | None]:
     return document if isinstance(document, list) else [document], date
 
 
-def _column_of(result: Record) -> _Column:
+def _variant_of(result: Record) -> _Variant:
     provider, prompt = result.get("provider") or "", result.get("prompt") or ""
     if isinstance(provider, dict):
         provider = provider.get("label") or provider.get("id") or ""
     if isinstance(prompt, dict):
         prompt = prompt.get("label") or prompt.get("display") or ""
-    return _Column(provider, prompt, result.get("promptIdx"))
+    return _Variant(provider, prompt, result.get("promptIdx"))
 
 
-def _model_names(columns: Sequence[_Column]) -> dict[_Column, str]:
+def _model_names(variants: Sequence[_Variant]) -> dict[_Variant, str]:
     """A distinct name for each: its provider's, and its prompt's if there are several."""
-    labels = [*dict.fromkeys(column.prompt for column in columns)]
+    labels = [*dict.fromkeys(variant.prompt for variant in variants)]
     prompts = {}
     for number, label in enumerate(labels, 1):
         # The label of a prompt from a file is the file's path, and then its text.
@@ -129,11 +129,12 @@ def _model_names(columns: Sequence[_Column]) -> dict[_Column, str]:
         fits = 0 < len(short) <= _LONGEST_LABEL and not re.search(r"\n|\{\{", short)
         prompts[label] = short if fits else f"prompt {number}"
     names, uses = {}, Counter[str]()
-    for column in columns:
-        parts = [column.provider, prompts[column.prompt] if len(labels) > 1 else ""]
-        name = ", ".join(filter(None, parts)) or "model"
+    for variant in variants:
+        prompt = prompts[variant.prompt] if len(labels) > 1 else ""
+        name = variant.provider or prompt or "model"
+        name += f" ({prompt})" if variant.provider and prompt else ""
         uses[name] += 1
-        names[column] = name if uses[name] == 1 else f"{name} ({uses[name]})"
+        names[variant] = name if uses[name] == 1 else f"{name} ({uses[name]})"
     return names
 
 

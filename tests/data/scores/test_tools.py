@@ -41,9 +41,9 @@ def test_promptfoos_prompts_by_providers_are_models_and_its_repeats_samples(proj
         model.title: [model.metrics[key].value for key in ("success", "score", "exact")]
         for model in dataset.models.values()
     } == {
-        "a, prompt 1": [0.25, 0.625, 0.25],
-        "a, steps.txt": [0.75, 0.875, 0.75],
-        "b, prompt 1": [1, 1, 1],
+        "a (prompt 1)": [0.25, 0.625, 0.25],
+        "a (steps.txt)": [0.75, 0.875, 0.75],
+        "b (prompt 1)": [1, 1, 1],
     }
 
 

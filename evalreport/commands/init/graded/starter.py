@@ -34,6 +34,12 @@ from evalreport.metrics.prediction import Array
 from evalreport.results.wording import joined
 
 _KEYS = ("id", "sample", "run")
+_COST_TITLES = {
+    "total_cost": "Logged cost",
+    "total_tokens": "Tokens",
+    "total_time": "Seconds",
+    "working_time": "Working seconds",
+}
 Keys = dict[str, object]
 
 
@@ -119,7 +125,10 @@ def _plan(
                 f'Most records have no "{column}". They are taken to be ungraded, and left out. '
                 'If each is a failure, write 0 in place of "drop".'
             )
-        plan.metrics[name] |= _title(name, column)
+        is_logged = all(entry.source.tool for entry in having)
+        plan.metrics[name] |= _title(
+            name, _COST_TITLES.get(column, column) if is_logged else column
+        )
     common = {key: _common_value([entry.keys.get(key) for entry in entries]) for key in _KEYS}
     primary = {shared[0] for shared in columns.values()}
     if len(datasets) > 1 and len(primary) == 1:
