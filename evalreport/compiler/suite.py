@@ -97,7 +97,8 @@ def _combine(
         sources = scopes = {name: firsts.get(name, name) for name in datasets}
     sharing = sharing_of(evidence, sources, scopes, are_stated=stated is not None)
     try:
-        suite = recipe(study.spec.suite, datasets, {})
+        logged = {name: e.stated_weight for name, e in evidence.items() if e.stated_weight}
+        suite = recipe(study.spec.suite, datasets, logged)
     except Refused as refusal:
         failed = [measure.unjudged(gate, str(refusal)) for gate in gates]
         # Datasets with unlike metrics were never meant to be averaged.

@@ -23,8 +23,10 @@ from evalreport.data.scores.gradebook import (
     shared_items,
 )
 from evalreport.data.scores.grading import GradeReader, RecordGrades
-from evalreport.data.scores.opening import open_source
-from evalreport.data.scores.reading import Chosen, Inquiry, choose
+from evalreport.data.scores.groups import stated_weight
+from evalreport.data.scores.opening import open_scores
+from evalreport.data.scores.prices import priced, unpriced
+from evalreport.data.scores.reading import Chosen, Inquiry, choose, table_of
 from evalreport.data.scores.records import Records, check_sparse, records_of
 from evalreport.data.scores.repeats import check_repeats, numbering_of
 from evalreport.data.scores.rules import RuleBuilder
@@ -98,7 +100,9 @@ def read_items(
     dataset = _dataset(study, name, items, ids, item_hashes(models, ids), problems)
     if dataset is None or len(problems) > before:
         return None
-    gradebook = Gradebook(models, left_out, answers_of(models, ids, next(iter(rules.values()))))
+    answers = answers_of(models, ids, next(iter(rules.values())))
+    named = np.concatenate([model.keys.ids for model in chosen])
+    gradebook = Gradebook(models, left_out, answers, pd.unique(named), stated_weight(chosen))
     readings = (*dataset.metadata.readings, *inquiry.readings)
     graded = [*models.values()]
     scales = describe(graded, rules)
@@ -161,9 +165,10 @@ def _choose(
 ) -> list[Chosen]:
     """Selects each model's records. A model's `id`, `sample` and `run` override the dataset's."""
     dataset, chosen = study.spec.datasets[name], []
-    columns = [spec.column or SCORE for spec in metrics.values()]
+    models = study.models(name)
+    columns = unpriced([spec.column or SCORE for spec in metrics.values()], models)
     own_table = table and ScoreSource(Cells(table, dataset.read), dataset.origin)
-    for key, model in study.models(name).items():
+    for key, model in models.items():
         spec = model.scores
         if spec is None:
             inquiry.problems.at("models", key).add(
@@ -176,7 +181,8 @@ def _choose(
             item = named[0] if named else None
             path = spec.path_for(name, key)
             if path:
-                source = open_source(study.folder / path, spec.format, item or "id", spec.read)
+                where = table_of("models", key, "scores")
+                source = open_scores(study.folder / path, spec, item, where)
             elif not own_table:
                 raise Refused(f'is required, since "{name}" has no table of its own.', "path")
             elif unused := spec.given("format", "read"):
@@ -197,7 +203,7 @@ def _choose(
                 source, spec, columns, name, inquiry, folds=bool(dataset.fold)
             )
             selected = choose(key, spec.model_copy(update={"id": item and [item]}), source, columns)
-            chosen.append(selected)
+            chosen.append(priced(selected, models, inquiry))
             if not source.tool:
                 for text in near_misses(source, selected.spec.where, selected.rows):
                     inquiry.state(text, model=key)

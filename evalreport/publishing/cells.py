@@ -226,7 +226,9 @@ def _ids_and_answers(experiment: Experiment) -> Iterator[Counter[str]]:
     """How many rows have each id, table by table, and each answer, model by model."""
     for table in _tables(experiment.dataset):
         # Without a column of them, ids are the rows' numbers.
-        if table.metadata.id_name or table.metadata.grades:
+        if grades := table.metadata.grades:
+            yield Counter(map(str, grades.named_ids))
+        elif table.metadata.id_name:
             yield Counter(map(str, table.ids.tolist()))
     parts = [
         *(split.hash for split in experiment.splits.first_repeat),

@@ -97,6 +97,15 @@ def test_items_are_counted_and_not_named(screened):
     assert difficulty.none.ids == difficulty.every.ids == []
 
 
+def test_the_ids_of_items_that_were_left_out_are_not_named(project):
+    rows = [f"CANARY-{n},{'' if n < 2 else n % 2}" for n in range(30)]
+    project.write("m.csv", "\n".join(["id,passed", *rows]))
+    results = project.results(
+        '[datasets.d]\ntask = "scores"\n[models.m]\nscores = { path = "m.csv", missing = "drop" }'
+    )
+    assert (results.datasets["d"].rows, leaks(results, "CANARY")) == (28, [])
+
+
 @pytest.mark.parametrize("name", ["item-ids-published", "answers-published"])
 def test_examples_publish_ids_and_answers(project, case, name):
     dataset = project.dataset(case(name, "[models.", EXAMPLES))

@@ -8,6 +8,7 @@ import numpy as np
 from evalreport.analysis.cost import fixed_price
 from evalreport.analysis.testset import TestSet
 from evalreport.core.hashing import digest
+from evalreport.data.scores.groups import StatedWeight
 from evalreport.inference.choices import for_interval, for_pair
 from evalreport.inference.estimate import Estimate, NotEstimable, negligible
 from evalreport.inference.intervals import floor_of, variance_of
@@ -50,6 +51,7 @@ class Evidence:
     fixed_prices: list[str]
     # The name of each metric that a suite's gate judges, by the gate's spelling of it.
     gated: dict[str, str]
+    stated_weight: StatedWeight | None = None
 
 
 def evidence_of(test_set: TestSet, result: DatasetResult) -> Evidence:
@@ -63,6 +65,7 @@ def evidence_of(test_set: TestSet, result: DatasetResult) -> Evidence:
         None if dataset.groups is None else dataset.groups.values[rows],
         [name for name, made in prices if cost and fixed_price(cost, made) is not None],
         {spelling: metric.name for spelling, metric in gated.items()},
+        grades.stated_weight if (grades := dataset.metadata.grades) else None,
     )
 
 

@@ -1,9 +1,9 @@
 """How a suite's score is made: from which datasets, with what weights, and by which average."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from evalreport.core.errors import Refused
+from evalreport.data.scores.groups import StatedWeight
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.scores import MetricInfo
@@ -23,15 +23,8 @@ _RELATIVE = {
 }
 
 
-class StatedShare(NamedTuple):
-    """A dataset's weight in the group of tasks that a harness's logs state."""
-
-    group: str
-    weight: float
-
-
 def recipe(
-    spec: SuiteSpec, datasets: Mapping[str, DatasetResult], stated: Mapping[str, StatedShare]
+    spec: SuiteSpec, datasets: Mapping[str, DatasetResult], stated: Mapping[str, StatedWeight]
 ) -> Suite:
     """A suite with no models yet. Raises `Refused` if the datasets' scores have no one average."""
     weights, weighting = _weights(spec, datasets, stated)
@@ -86,7 +79,7 @@ def _identity(info: MetricInfo) -> tuple[object, ...]:
 
 
 def _weights(
-    spec: SuiteSpec, datasets: Mapping[str, DatasetResult], stated: Mapping[str, StatedShare]
+    spec: SuiteSpec, datasets: Mapping[str, DatasetResult], stated: Mapping[str, StatedWeight]
 ) -> tuple[dict[str, float], str]:
     """Each dataset's share, and the words for it."""
     groups = {share.group for share in stated.values()}

@@ -223,7 +223,7 @@ def _refuse_totals(frame: pd.DataFrame, unit: str) -> None:
 def names_target(cells: Sequence[object], target: str) -> bool:
     """Whether a row could be the header: it has the target's name and, unlike a title, others."""
     names = [fold(str(cell)) for cell in cells]
-    return fold(target) in names and sum(map(bool, names)) > 1
+    return bool(target) and fold(target) in names and sum(map(bool, names)) > 1
 
 
 def widest(options: Sequence[tuple[Place, Sequence[object]]]) -> Place:

@@ -10,6 +10,7 @@ import pandas as pd
 from evalreport.core.errors import Refused
 from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import Cells
+from evalreport.data.scores.groups import StatedWeight
 from evalreport.data.scores.reading import Chosen
 from evalreport.data.scores.records import Records
 from evalreport.data.scores.reducers import MEAN, kind_and_k, reduced
@@ -43,6 +44,10 @@ class Gradebook:
     left_out: int
     # Each item's answer, for the models whose records have answers.
     answers: Mapping[str, pd.Series]
+    # The id of every item that some record names, also of those that were left out.
+    named_ids: Array
+    # The dataset's share in the score of a harness's group, if it is one task of a group.
+    stated_weight: StatedWeight | None = None
 
 
 def _in_every_run(ids: Array, runs: Array | None) -> pd.Index:

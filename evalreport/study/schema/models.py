@@ -8,7 +8,7 @@ from evalreport.core import limits
 from evalreport.core.errors import Refused
 from evalreport.results.base import TunerName
 from evalreport.study.schema.outside import FittedSpec, PredictionsSpec
-from evalreport.study.schema.scores import ScoresSpec
+from evalreport.study.schema.scores import PriceSpec, ScoresSpec
 from evalreport.study.schema.tables import (
     Names,
     Share,
@@ -230,6 +230,8 @@ class ModelSpec(TomlTable):
         BeforeValidator(shorthand("path"), json_schema_input_type=str | ScoresSpec),
     ] = None
     """Graded items: a path, or a table."""
+    price: PriceSpec | None = None
+    """With `scores`: what a million tokens cost. It turns logged tokens into the metric `cost`."""
     blend: Annotated[
         _Weights | None, BeforeValidator(_weighted, json_schema_input_type=list[str] | _Weights)
     ] = None
@@ -295,6 +297,8 @@ class ModelSpec(TomlTable):
     def _consistent(self) -> Self:
         self.exactly_one(*KINDS)
         self.at_most_one("features", "drop")
+        if self.scores is None:
+            self.none_of("price", reason="needs scores, whose records count the tokens.")
         tuned = self.threshold is not None and self.threshold.tune is not None
         if self.search and self.threshold and self.threshold.given("folds"):
             raise ValueError("the threshold is tuned on the search's folds. Set search.folds.")

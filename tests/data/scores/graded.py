@@ -16,8 +16,8 @@ from evalreport.study.schema.scores import ScoresSpec
 
 def one_models_records(path, *columns, **keys):
     """The records of a model "m" with these keys of scores. Its first question is raised."""
-    spec, inquiry = ScoresSpec(**keys), Inquiry(Problems(""))
-    source = open_source(path, spec.format, (spec.id or ["id"])[0], spec.read)
+    spec, inquiry = ScoresSpec(path=path.name, **keys), Inquiry(Problems(""))
+    source = open_source(path, spec.format, (spec.id or ["id"])[0], spec.read, spec.records)
     model = choose("m", spec, source, columns or ["score"])
     grades = {
         column: GradeReader(column, column, {}, inquiry)([model])["m"] for column in model.scores
