@@ -53,7 +53,8 @@ class Lines(_Counting):
 
     def start(self, label: str, fits: int) -> None:
         super().start(label, fits)
-        say(f"{label}: {count(fits, 'fit')}", error=True)
+        if fits:
+            say(f"{label}: {count(fits, 'fit')}", error=True)
 
     def _show(self) -> None:
         say(f"{self._label}: {self._done:,} of {self._fits:,} done", error=True)
