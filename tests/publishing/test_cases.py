@@ -99,7 +99,7 @@ def test_items_are_counted_and_not_named(screened):
 
 def test_the_ids_of_items_that_were_left_out_are_not_named(project):
     rows = [f"CANARY-{n},{'' if n < 2 else n % 2}" for n in range(30)]
-    project.write("m.csv", "\n".join(["id,passed", *rows]))
+    project.write("m.csv", "\n".join(["id,score", *rows]))
     results = project.results(
         '[datasets.d]\ntask = "scores"\n[models.m]\nscores = { path = "m.csv", missing = "drop" }'
     )
