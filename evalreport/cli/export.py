@@ -50,7 +50,11 @@ _Figures = Annotated[
 ]
 _Tables = Annotated[
     Path | None,
-    typer.Option("--tables", metavar="DIR", help="A paper's tables, and its methods."),
+    typer.Option(
+        "--tables",
+        metavar="DIR",
+        help="A paper's tables, methods and claim.",
+    ),
 ]
 _Exhibits = Annotated[
     list[str] | None,

@@ -26,11 +26,11 @@ from evalreport.report.view import DatasetView, dataset_views
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.results.wording import joined
-from evalreport.site.methods.paragraph import Methods, methods
 from evalreport.site.paper import figures, selection, tables
 from evalreport.site.paper.exhibits import Exhibit, exhibits
 from evalreport.site.paper.selection import Selection
 from evalreport.site.paper.tex_table import tex_table
+from evalreport.site.paper.texts import texts
 from evalreport.tasks.labels import guarded
 
 _MANIFEST = f"{PREFIX}export-"
@@ -63,11 +63,10 @@ class Request:
 
 @dataclass(frozen=True)
 class _Evaluated:
-    """A study's results, with the views and exhibits that a request covers."""
+    """A study's results, with the views of the datasets that a request covers."""
 
     results: Results
     views: Sequence[DatasetView]
-    exhibits: Sequence[Exhibit]
     reads: Collection[Path]
 
 
@@ -83,8 +82,7 @@ def _evaluate(
     results = evaluate(evaluations, pool, cache, progress, history=history)
     progress.tally()
     views = [view for view in dataset_views(results) if view.name in chosen]
-    available = exhibits(results, views, request.model)
-    return _Evaluated(results, views, available, files_read(evaluations))
+    return _Evaluated(results, views, files_read(evaluations))
 
 
 def list_exhibits(
@@ -95,9 +93,10 @@ def list_exhibits(
     with Pool(jobs) as pool, contextlib.redirect_stdout(sys.stderr):
         evaluated = _evaluate(study, request, pool, fit_cache, progress)
     progress.warnings.extend(fit_cache.warnings())
-    default = selection.usual(evaluated.exhibits, evaluated.views, request.model)
+    available = exhibits(evaluated.results, evaluated.views, request.model)
+    default = selection.usual(available, evaluated.views, request.model)
     rows = [("Name", "Kind", "Default", "Title")]
-    for exhibit in evaluated.exhibits:
+    for exhibit in available:
         is_usual = exhibit.name in default.figures or exhibit.name in default.tables
         kind = "figure" if exhibit.figure else "table"
         rows.append((exhibit.name, kind, "yes" if is_usual else "", one_line(exhibit.title)))
@@ -125,26 +124,41 @@ def export_paper(
     with Pool(jobs) as pool, contextlib.redirect_stdout(sys.stderr):
         evaluated = _evaluate(study, request, pool, fit_cache, progress)
         results, views = evaluated.results, evaluated.views
-        wanted = _select(study, evaluated, request, tables=for_tables is not None)
-        known = [
-            *evaluated.exhibits,
-            *([] if request.model else exhibits(results, views, BASELINE)),
-        ]
+        datasets = _datasets_to_show(study, views, request, targets)
+        available = exhibits(results, views, request.model, datasets)
+        wanted = _select(study, evaluated, available, request, tables=for_tables is not None)
+        known = available + ([] if request.model else exhibits(results, views, BASELINE, datasets))
         charted = [exhibit for exhibit in known if exhibit.figure]
         if for_figures:
             shown = _to_write(study, for_figures, charted, wanted.figures)
             files.update(_figures(for_figures, shown, Renderer(pool, fit_cache, None)))
         if for_tables:
             shown = _to_write(study, for_tables, known, wanted.tables)
-            files.update(_tables(for_tables, shown, methods(results, views)))
+            files.update(_tables(for_tables, shown, results, views))
     progress.warnings.extend(fit_cache.warnings())
     # Delete no stale files after a partial export or a failure: they may still be wanted.
     to_prune = (
         [] if request.dataset or request.model or request.names or _failed(results) else targets
     )
     current = _possible_files(for_figures, charted) | _possible_files(for_tables, known)
+    current |= {file.name for file in files}
     _write(study, files, to_prune, current, evaluated.reads, progress)
     return results, list(files)
+
+
+def _datasets_to_show(
+    study: Path, views: Sequence[DatasetView], request: Request, targets: Sequence[Destination]
+) -> list[str]:
+    """The datasets whose own exhibits may be wanted, or were left by an earlier export.
+
+    Of many datasets there are usually none, and making them all would take most of the time.
+    """
+    names = [view.name for view in views]
+    if len(views) <= selection.FEW_DATASETS or request.everything or request.names or request.model:
+        return names
+    manifests = (target.folder / (_MANIFEST + study.stem) for target in targets)
+    earlier = [file for manifest in manifests for file in read_entries(manifest)]
+    return [name for name in names if any(file.startswith(f"{name}_") for file in earlier)]
 
 
 def _possible_files(target: Destination | None, known: Sequence[Exhibit]) -> set[str]:
@@ -164,13 +178,20 @@ def _failed(results: Results) -> list[str]:
     ]
 
 
-def _select(study: Path, evaluated: _Evaluated, request: Request, *, tables: bool) -> Selection:
+def _select(
+    study: Path,
+    evaluated: _Evaluated,
+    available: Sequence[Exhibit],
+    request: Request,
+    *,
+    tables: bool,
+) -> Selection:
     if request.everything:
-        return Selection.of(evaluated.exhibits)
+        return Selection.of(available)
     if not request.names:
-        return selection.usual(evaluated.exhibits, evaluated.views, request.model)
+        return selection.usual(available, evaluated.views, request.model)
     try:
-        return selection.named(evaluated.exhibits, request.names, tables=tables)
+        return selection.named(available, request.names, tables=tables)
     except Refused as refusal:
         failed = _failed(evaluated.results)
         if failed:
@@ -213,12 +234,12 @@ def _csv_table(exhibit: Exhibit) -> str:
 
 
 def _tables(
-    target: Destination, shown: Sequence[Exhibit], text: Methods
+    target: Destination, shown: Sequence[Exhibit], results: Results, views: Sequence[DatasetView]
 ) -> Iterator[tuple[Path, bytes]]:
     writers = {"tex": tex_table, "md": tables.markdown_table, "csv": _csv_table}
     for suffix in target.formats:
         files = {f"{exhibit.name}.{suffix}": writers[suffix](exhibit) for exhibit in shown}
-        files |= {"methods.tex": text.tex()} if suffix == "tex" else {"methods.md": text.markdown()}
+        files |= texts(results, views, in_tex=suffix == "tex")
         if suffix == "csv":
             files["notes.md"] = tables.notes(shown)
         yield from ((target.folder / name, content.encode()) for name, content in files.items())

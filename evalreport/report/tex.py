@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from evalreport.report.gfm import one_line
 
@@ -34,6 +35,10 @@ _MATHEMATICS = {
     "≥": r"\geq",
     "≈": r"\approx",
     "→": r"\rightarrow",
+    "↑": r"\uparrow",
+    "↓": r"\downarrow",
+    "†": r"\dagger",
+    "‡": r"\ddagger",
     "∞": r"\infty",
     "²": "^2",
     "³": "^3",
@@ -61,12 +66,33 @@ _ACCENTS = dict(
     )
 )
 _LIGATURE = re.compile(r"([-',])(?=\1)")
+_P_VALUE, _ENDLESS = re.compile(r"\bp ([=<]) "), re.compile(r"[^\s-]{28,}")
 
 
 def escape(text: str) -> str:
     """Plain text as one line that is safe in a paragraph, a caption or a cell."""
     composed = unicodedata.normalize("NFC", one_line(text).strip())
     return _LIGATURE.sub(r"\1{}", "".join(map(_character, composed)))
+
+
+def paragraphs(texts: Iterable[str]) -> str:
+    """Paragraphs of plain text, which stay within the margins whatever names they hold."""
+
+    def breakable(word: re.Match[str]) -> str:
+        return "\u200b".join(re.findall(".{1,6}", word[0]))
+
+    set_texts = (_running(_ENDLESS.sub(breakable, text)) for text in texts)
+    return "\\begin{sloppypar}\n" + "\n\n".join(set_texts) + "\n\\end{sloppypar}\n"
+
+
+def caption(title: str, text: str, label: str) -> str:
+    """A float's caption and label. The list of tables or figures shows only its `title`."""
+    return rf"\caption[{{{escape(title)}}}]{{{_running(text)}}}\label{{{label}}}"
+
+
+def _running(text: str) -> str:
+    """Running text, in which no line ends inside a p-value."""
+    return escape(_P_VALUE.sub("p\u00a0\\1\u00a0", text))
 
 
 def _character(char: str) -> str:

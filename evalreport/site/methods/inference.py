@@ -10,6 +10,7 @@ from evalreport.results.scores import Comparison, MethodInfo
 
 # The keys of the methods whose intervals come from counts, and not from a variance.
 _EXACT = {"wilson", "wilson_items"}
+_MOST_LEFT_OUT_NAMED = 4
 
 
 def _phrase(info: MethodInfo, named: Collection[str] = ()) -> str:
@@ -201,17 +202,28 @@ def over_datasets(ranking: Ranking, datasets: int) -> Iterator[str]:
         f"Models were ranked on the primary metric of {which} datasets, and their ranks were "
         "averaged (Demšar, 2006)."
     )
-    yield from ranking.left_out
+    if len(ranking.left_out) <= _MOST_LEFT_OUT_NAMED:
+        yield from ranking.left_out
+    else:
+        yield (
+            "The ranking has the largest set of models and datasets in which every score is valid "
+            "and no dataset repeats another's rows."
+        )
     if ranking.friedman:
         yield (
             "Whether all models rank alike was tested by Friedman's test in its F form (Iman and "
             "Davenport, 1980)."
         )
     if ranking.pairs:
-        signed = "the exact signed-rank test (Wilcoxon, 1945) on"
-        tests = {"difference": f"{signed} differences", "ratio": f"{signed} ratios of scores"}
-        holm = ", adjusted by Holm's method (Holm, 1979)" if len(ranking.pairs) > 1 else ""
         yield (
-            f"Each pair was compared by {tests.get(ranking.basis or '', 'the sign test')}, "
-            f"two-sided at the {1 - ranking.confidence:.3g} level{holm}."
+            f"Each pair was compared by {pair_test(ranking)}, two-sided at the "
+            f"{1 - ranking.confidence:.3g} level."
         )
+
+
+def pair_test(ranking: Ranking) -> str:
+    """The test of a pair of models over the datasets, with its adjustment and their sources."""
+    signed = "the exact signed-rank test (Wilcoxon, 1945) on"
+    tests = {"difference": f"{signed} differences", "ratio": f"{signed} ratios of scores"}
+    holm = " with Holm's adjustment (Holm, 1979)" if len(ranking.pairs) > 1 else ""
+    return tests.get(ranking.basis or "", "the sign test") + holm

@@ -14,16 +14,17 @@ from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import void_text
 from evalreport.results.models import ModelResult
 from evalreport.results.wording import count, percent
-from evalreport.site.methods import inference, sharing
+from evalreport.site.methods import inference, sharing, suite
 from evalreport.site.methods.references import cited_in
 
 # More like datasets than this are described together, by the ranges of their sizes.
 MOST_DESCRIBED_SINGLY = 3
+MOST_PARAGRAPHS = 5
 
 
 @dataclass(frozen=True)
 class Methods:
-    """Plain-text paragraphs: one for each protocol, and any ranking. The software comes last."""
+    """Plain-text paragraphs: one for each protocol, and any on the suite and the ranking."""
 
     paragraphs: Sequence[str]
 
@@ -38,18 +39,18 @@ class Methods:
 
     def tex(self) -> str:
         references = (rf"\noindent {tex.escape(reference)}" for reference in self.references)
-        parts = [*map(tex.escape, self.paragraphs), r"\paragraph{References}\mbox{}", *references]
+        parts = [tex.paragraphs(self.paragraphs), r"\paragraph{References}\mbox{}", *references]
         return "\n\n".join(parts) + "\\par\n"
 
 
 def methods(study: Results, views: Sequence[DatasetView]) -> Methods:
     """The methods of these datasets. Those that had the same protocol share a paragraph."""
-    alike: dict[Hashable, list[DatasetView]] = {}
-    for view in _distinctly_titled(views):
-        alike.setdefault(_protocol(view), []).append(view)
-    paragraphs = [[*_paragraph(group)] for group in alike.values()]
-    if study.ranking and study.ranking.models and len(views) == len(study.datasets):
-        paragraphs.append(list(inference.over_datasets(study.ranking, len(views))))
+    paragraphs = [[*_paragraph(group)] for group in _alike([*_distinctly_titled(views)])]
+    together = [*suite.sentences(study, study.suite)] if study.suite else []
+    if study.ranking and study.ranking.models:
+        together += inference.over_datasets(study.ranking, len(views))
+    if together and len(views) == len(study.datasets):
+        paragraphs.append(together)
     paragraphs[-1].append(_software(study))
     return Methods([" ".join(sentences) for sentences in paragraphs])
 
@@ -62,6 +63,21 @@ def _distinctly_titled(views: Sequence[DatasetView]) -> Iterator[DatasetView]:
         yield replace(view, dataset=view.dataset.model_copy(update={"title": title}))
 
 
+def _alike(views: Sequence[DatasetView]) -> list[list[DatasetView]]:
+    """The datasets by protocol. If that makes many paragraphs, by how they were tested alone."""
+
+    def by(key: Callable[[DatasetView], Hashable]) -> list[list[DatasetView]]:
+        groups: dict[Hashable, list[DatasetView]] = {}
+        for view in views:
+            groups.setdefault(key(view), []).append(view)
+        return [*groups.values()]
+
+    groups = by(_protocol)
+    if len(groups) <= MOST_PARAGRAPHS:
+        return groups
+    return by(lambda view: (view.dataset.graded, view.dataset.split.method))
+
+
 def _protocol(view: DatasetView) -> Hashable:
     """What datasets must have in common for one paragraph to be the clearer account of them."""
     dataset, split = view.dataset, view.dataset.split
@@ -70,11 +86,14 @@ def _protocol(view: DatasetView) -> Hashable:
 
 
 def _paragraph(views: Sequence[DatasetView]) -> Iterator[str]:
-    passages = [[*_passages(view)] for view in views]
+    models = sorted({model for view in views for model in view.dataset.models})
+    passages = [[*_passages(view, models)] for view in views]
     if len(views) <= MOST_DESCRIBED_SINGLY:
         yield from sharing.introductions({v.title: [*_data(v), *_parts(v, [v])] for v in views})
     else:
         yield _data_together(views)
+        if views[0].dataset.graded:
+            yield _graded_models(views)
         # Each dataset's first sentence has its size, which has just been given.
         passages = [
             [[*_data(view)][1:], _parts(view, views), *protocol]
@@ -86,11 +105,11 @@ def _paragraph(views: Sequence[DatasetView]) -> Iterator[str]:
         yield from sharing.merged({v.title: [*t] for v, t in zip(views, of_each, strict=True)})
 
 
-def _passages(view: DatasetView) -> Iterator[Iterable[str]]:
-    """The protocol, as runs of sentences that belong together. Like datasets have like runs."""
+def _passages(view: DatasetView, models: Sequence[str]) -> Iterator[Iterable[str]]:
+    """The protocol, as runs of sentences that belong together, with one for each of `models`."""
     if not view.dataset.graded:
         yield from (_models(view), _splits(view), _preparation(view))
-        yield from (_tuning(view, name) for name in sorted(view.dataset.models))
+        yield from (_tuning(view, name) if name in view.dataset.models else () for name in models)
     yield from (_voids(view), _metrics(view))
     yield from (inference.intervals(view), inference.comparisons(view))
     yield from (_cohorts(view), inference.multiplicity(view), inference.choice(view))
@@ -153,7 +172,15 @@ def _data_together(views: Sequence[DatasetView]) -> str:
         for view in views
     )
     shared = f"; the target was “{min(targets)}”" if len(targets) == 1 and all(targets) else ""
-    return f"The {len(views)} datasets {titles} each had {listed(sizes)}{shared}."
+    named = f" {titles}" if len(views) <= sharing.MOST_NAMED else ""
+    return f"The {len(views)} datasets{named} each had {listed(sizes)}{shared}."
+
+
+def _graded_models(views: Sequence[DatasetView]) -> str:
+    """Which models were graded, which the sentence on many datasets' sizes leaves unsaid."""
+    labels = sorted({label for view in views for label, _ in _rivals(view)})
+    named = listed(labels) if 0 < len(labels) <= sharing.MOST_NAMED else count(len(labels), "model")
+    return f"We compared {named}."
 
 
 def _parts(view: DatasetView, like: Sequence[DatasetView]) -> Iterator[str]:

@@ -7,6 +7,8 @@ from evalreport.report.prose import listed
 # Sentences by the title of the dataset that they are true of. Each opens with a common word, and
 # not a name, so that a phrase can be put before it.
 ByDataset = Mapping[str, Sequence[str]]
+# More datasets than this are counted, and not named.
+MOST_NAMED = 12
 
 
 def introductions(texts: ByDataset) -> Iterator[str]:
@@ -34,7 +36,9 @@ def merged(texts: ByDataset) -> Iterator[str]:
         others = [f"“{title}”" for title, text in texts.items() if sentence not in text]
         if not others:
             yield sentence
-        elif len(holding) > len(others) + 1:
+        elif min(len(holding), len(others)) > MOST_NAMED:
+            yield _after(f"On {len(holding)} of them", sentence)
+        elif len(holding) > len(others) + 1 or len(holding) > MOST_NAMED:
             yield _after(f"On all but {listed(others)}", sentence)
         else:
             yield _after(f"On {listed(holding)}", sentence)

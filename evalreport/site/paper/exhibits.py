@@ -2,18 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from evalreport.report.blocks import Blocks, leaves, visible
+from evalreport.report.charts.kinds import RankChart
 from evalreport.report.figures import Figure, Table
 from evalreport.report.view import DatasetView
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.site import outline
 from evalreport.site.paper import notes
+from evalreport.site.paper.claim import diagram_caption
+from evalreport.site.paper.score_caption import Notation, caption, flagged_rows
 from evalreport.site.sections import charts, overview, ranking
+from evalreport.site.sections.score_table import ScoreTable, score_table, starred
 
 _LONGEST_SLUG = 70
 # Sections whose tables' titles need no section's title before them.
@@ -43,22 +47,36 @@ class Exhibit:
     model: str = ""
     section: str = ""
     key: str = ""
+    # The source of the table of datasets by models, which TeX and Markdown set in their own way.
+    scores: ScoreTable | None = None
 
     @property
     def heading(self) -> str:
         return f"{self.subject}. {self.title}" if self.subject else self.title
 
 
-def exhibits(study: Results, views: Sequence[DatasetView], model: str | None) -> list[Exhibit]:
-    """The exhibits of each dataset and every model but the baseline, or of one `model` alone."""
+def exhibits(
+    study: Results,
+    views: Sequence[DatasetView],
+    model: str | None,
+    datasets: Collection[str] | None = None,
+) -> list[Exhibit]:
+    """The exhibits of the study, its datasets and every model but the baseline, or of one `model`.
+
+    Given some `datasets`, the pages and cards of the others are not made.
+    """
     collected: list[Exhibit] = []
     if model is None and len(views) == len(study.datasets) > 1:
-        page, scores = _Page(_own_title(study)), ranking.models_by_datasets(study, views)
-        collected += _of_section(page, "scores", "Scores by dataset", [scores])
-        collected += _of_section(page, "ranking", "Ranking", ranking.of_study(study, views))
+        page, scores = _Page(_own_title(study)), score_table(study, views)
+        (table,) = _of_section(page, "scores", "Scores by dataset", [_as_text(scores)])
+        collected.append(replace(table, scores=scores))
+        for exhibit in _of_section(page, "ranking", "Ranking", ranking.of_study(study, views)):
+            collected.append(_for_paper(exhibit, study))
         for part in overview.FURTHER:
             collected += _of_section(page, part.key, part.title, part.blocks(study, views))
     for view in views:
+        if datasets is not None and view.name not in datasets:
+            continue
         if model is None:
             page = _Page(_subject(view), view)
             for section in outline.DATASET:
@@ -69,6 +87,21 @@ def exhibits(study: Results, views: Sequence[DatasetView], model: str | None) ->
                 for card in outline.CARD:
                     collected += _of_section(page, card.key, card.title, card.blocks(view, name))
     return list(_numbered(collected))
+
+
+def _as_text(scores: ScoreTable) -> Table:
+    """The table of datasets by models for a medium that has no bold."""
+    text = caption(scores, Notation(best="A star", void="The word “void”"))
+    return replace(scores.table(starred, flagged_rows(scores)), notes=[text])
+
+
+def _for_paper(exhibit: Exhibit, study: Results) -> Exhibit:
+    """The exhibit, with a caption that names the tests if it is the critical-difference diagram."""
+    if not (study.ranking and exhibit.figure and isinstance(exhibit.figure.chart, RankChart)):
+        return exhibit
+    figure = replace(exhibit.figure, caption=diagram_caption(study.ranking), detail="")
+    note = "Each model's rank on each dataset. 1 is best, and models that tie share their mean."
+    return replace(exhibit, figure=figure, table=replace(exhibit.table, notes=[note]))
 
 
 def _own_title(study: Results) -> str:

@@ -11,6 +11,8 @@ from evalreport.site.paper.exhibits import Exhibit
 
 # With more datasets than this, a paper shows them together, and not one by one.
 FEW_DATASETS = 3
+# A table of more pairs than this, over all the datasets, is for a supplement.
+MOST_PAIRS = 45
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,8 @@ def usual(
 
     def rules(exhibit: Exhibit) -> Sequence[Usual]:
         if not exhibit.dataset:
-            return OF_STUDY
+            is_of_pairs = exhibit.section == "ranking" and not exhibit.figure
+            return [] if is_of_pairs and len(exhibit.table.rows) > MOST_PAIRS else OF_STUDY
         if exhibit.section != "leaderboard" and _is_all_void(exhibit, void):
             return []
         if model is not None:

@@ -8,12 +8,34 @@ from evalreport.report.figures import Cell
 from evalreport.report.markdown import render_table
 from evalreport.results.rounding import MINUS
 from evalreport.site.paper.exhibits import Exhibit
+from evalreport.site.paper.score_caption import VOID, Notation, caption, flagged_rows
+from evalreport.site.sections.score_table import DASH, ScoreCell, ScoreTable
 
+_BEST = "best"
 _NUMBER = re.compile(rf"[{MINUS}+]?\d{{1,3}}(,\d{{3}})*(\.\d+)?")
 
 
 def markdown_table(exhibit: Exhibit) -> str:
-    return gfm.document([f"**{gfm.escape(exhibit.heading)}**", render_table(exhibit.table)])
+    table = _in_bold(exhibit.scores) if exhibit.scores else render_table(exhibit.table)
+    return gfm.document([f"**{gfm.escape(exhibit.heading)}**", table])
+
+
+def _in_bold(scores: ScoreTable) -> str:
+    """The table of datasets by models, with its best scores in bold, and its caption."""
+
+    def written(score: ScoreCell) -> Cell:
+        text = (score.text or DASH) + VOID * score.is_void
+        return Cell(text, score.interval, _BEST * score.is_best)
+
+    def markdown(cell: Cell) -> str:
+        if cell.style != _BEST:
+            return gfm.escape(cell.plain)
+        return Cell(f"**{cell.text}**", cell.detail).plain
+
+    table = scores.table(written, flagged_rows(scores))
+    head, *rows = ([markdown(Cell.of(c)) for c in row] for row in (table.columns, *table.rows))
+    lines = (f"| {' | '.join(row)} |" for row in (head, ["---", *["--:"] * len(head[1:])], *rows))
+    return "\n".join([*lines, "", gfm.escape(caption(scores, Notation()))])
 
 
 def csv_rows(exhibit: Exhibit) -> Iterator[list[str]]:

@@ -9,6 +9,7 @@ from evalreport.report import tex
 from evalreport.report.charts import lettering
 from evalreport.report.figures import Cell, Table
 from evalreport.site.paper.exhibits import Exhibit
+from evalreport.site.paper.tex_scores import tex_scores
 
 # Widths in ems: the article class's text (narrower than most), the gap between columns, and the
 # cap on a numeric column.
@@ -30,6 +31,8 @@ _Panel = dict[int, float]
 
 
 def tex_table(exhibit: Exhibit) -> str:
+    if exhibit.scores:
+        return tex_scores(exhibit.scores, exhibit.name, exhibit.heading)
     table = _remarks_beneath(exhibit.table)
     head, *rows = ([_lines(cell) for cell in row] for row in (table.columns, *table.rows))
     rows = [row + [[""]] * (len(head) - len(row)) for row in rows]

@@ -1,28 +1,23 @@
-"""Models ranked over a study's datasets, and the table of their scores on each."""
+"""Whether the models' order is likely to carry over to other datasets, from their ranks."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
-from evalreport.report.blocks import Blocks, Box, Bullets, Details, Link, Paragraph
+from evalreport.report.blocks import Blocks, Box, Bullets, Details, Paragraph
 from evalreport.report.charts.kinds import IntervalChart, IntervalRow, Item, RankChart
-from evalreport.report.figures import Cell, Figure, Fold, Table, TableColumn, folded, wide_figure
-from evalreport.report.formats import level, p_text, span
+from evalreport.report.figures import Cell, Figure, Table, TableColumn, folded, wide_figure
+from evalreport.report.formats import level, p_text
 from evalreport.report.text import isolated
 from evalreport.report.view import DatasetView
 from evalreport.results import Results
-from evalreport.results.base import BASELINE
 from evalreport.results.ranking import Ranking
-from evalreport.results.rounding import number, p_value
+from evalreport.results.rounding import p_value
 from evalreport.results.wording import count
+from evalreport.site.sections.score_table import MOST_ACROSS, page_table, score_table
 
 MOST_PAIRS_IN_VIEW = 3
 MOST_LEFT_OUT_IN_VIEW = 2
 # A diagram of more models is taller than a screen, so a chart of the `LEADING` ones opens the page.
 MOST_IN_DIAGRAM, LEADING = 10, 6
-# More models than this, if they outnumber the datasets, go down a table and not across it.
-MOST_ACROSS = 7
-# A table of more models than `MOST_UNFOLDED` shows its first `FOLDED_AFTER` rows.
-MOST_UNFOLDED, FOLDED_AFTER = 16, 11
 
 
 def of_study(study: Results, views: Sequence[DatasetView]) -> Blocks:
@@ -34,7 +29,8 @@ def of_study(study: Results, views: Sequence[DatasetView]) -> Blocks:
         yield Paragraph(ranking.conclusion.text, "support")
         return
     views = [view for view in views if view.name in ranking.datasets]
-    yield Paragraph(ranking.conclusion.text, "conclusion")
+    # A suite's decision is the page's answer, and this only says how far it reaches.
+    yield Paragraph(ranking.conclusion.text, "" if study.suite else "conclusion")
     diagram, pairs, left_out = _diagram(ranking, views), _pairs(ranking), ranking.left_out
     seldom_needed: list[Details] = []
     if len(ranking.models) <= MOST_IN_DIAGRAM:
@@ -62,6 +58,17 @@ def _ranked_how(ranking: Ranking) -> str:
 
 def _ranks_table(ranking: Ranking, views: Sequence[DatasetView], models: Sequence[str]) -> Table:
     ranked = {name: ranking.models[name] for name in models}
+    if len(views) > max(MOST_ACROSS, len(models)):
+        return Table.of(
+            TableColumn("Dataset", ["Mean rank", *(view.title for view in views)]),
+            *(
+                TableColumn(
+                    model.title,
+                    [ranking.mean_rank_text(name), *(f"{model.ranks[v.name]:g}" for v in views)],
+                )
+                for name, model in ranked.items()
+            ),
+        )
     return Table.of(
         TableColumn("Model", [model.title for model in ranked.values()]),
         TableColumn("Mean rank", [ranking.mean_rank_text(name) for name in ranked]),
@@ -78,17 +85,21 @@ def _mean_rank(ranking: Ranking, name: str, view: DatasetView) -> Item:
     return Item(model.title, model.mean_rank, text, tip, view.colours[name])
 
 
-def _diagram(ranking: Ranking, views: Sequence[DatasetView]) -> Figure:
-    rows = [_mean_rank(ranking, name, views[0]) for name in ranking.models]
+def rank_chart(ranking: Ranking, view: DatasetView) -> RankChart:
+    rows = [_mean_rank(ranking, name, view) for name in ranking.models]
     bars = [[ranking.models[name].mean_rank for name in run] for run in ranking.cliques]
-    joins = " A thick bar joins models that these datasets cannot tell apart." if bars else ""
+    return RankChart(rows, bars)
+
+
+def _diagram(ranking: Ranking, views: Sequence[DatasetView]) -> Figure:
+    joins = " A thick bar joins models whose order may differ on other datasets."
     detail = "Models that tie on a dataset share the mean of their ranks."
     if ranking.friedman:
         detail += f" The test that all models rank alike gives {p_text(ranking.friedman.p)}."
     return wide_figure(
         "Critical-difference diagram",
-        _ranked_how(ranking) + joins,
-        RankChart(rows, bars),
+        _ranked_how(ranking) + (joins if ranking.cliques else ""),
+        rank_chart(ranking, views[0]),
         _ranks_table(ranking, views, list(ranking.models)),
         key="critical-difference-diagram",
         detail=detail,
@@ -119,7 +130,9 @@ def _pairs(ranking: Ranking) -> Table:
         TableColumn("Model", [ranking.models[pair.a].title for pair in pairs]),
         TableColumn("Against", [ranking.models[pair.b].title for pair in pairs], prose=True),
         TableColumn(
-            "Verdict", [Cell(p.verdict, style=f"verdict {p.verdict}") for p in pairs], prose=True
+            "On other datasets",
+            [Cell(p.verdict, style=f"verdict {p.verdict}") for p in pairs],
+            prose=True,
         ),
         TableColumn("Wins", [str(pair.wins) for pair in pairs]),
         TableColumn("Ties", [str(pair.ties) for pair in pairs]),
@@ -144,85 +157,5 @@ def _method(ranking: Ranking) -> str:
 
 
 def models_by_datasets(study: Results, views: Sequence[DatasetView]) -> Table:
-    """Every model's primary score on every dataset, in the order of the ranking."""
-    view_of = {model: view for view in reversed(views) for model in view.dataset.models}
-    ranked = [model for model in study.ranking.models if model in view_of] if study.ranking else []
-    models = [*ranked, *sorted(view_of.keys() - ranked, key=lambda m: (m == BASELINE, m))]
-    metrics = {view.metric_axis for view in views}
-
-    def dataset(view: DatasetView) -> Cell:
-        metric = view.metric_axis if len(metrics) > 1 else ""
-        return Cell(view.title, metric, link=Link(view.title, view.name))
-
-    def title(model: str) -> str:
-        return view_of[model].plain_label(model)
-
-    table = (
-        _models_down(models, views, title, dataset)
-        if len(models) > max(MOST_ACROSS, len(views))
-        else Table.of(
-            TableColumn("Dataset", map(dataset, views)),
-            *(TableColumn(title(m), [_score(view, m) for view in views]) for m in models),
-        )
-    )
-    return replace(table, notes=[_key(views)], key="models-by-datasets")
-
-
-def _models_down(
-    models: Sequence[str],
-    views: Sequence[DatasetView],
-    title: Callable[[str], str],
-    dataset: Callable[[DatasetView], Cell],
-) -> Table:
-    """A row for each model. The baselines come first, so that a fold never hides them."""
-    baselines = {BASELINE, *(view.baseline for view in views)}
-    models = sorted(models, key=lambda model: model not in baselines)
-    rest = count(len(models) - FOLDED_AFTER, "more model")
-    return Table.of(
-        TableColumn("Model", map(title, models)),
-        *(TableColumn(dataset(view), [_score(view, m) for m in models]) for view in views),
-        fold=Fold(FOLDED_AFTER, rest) if len(models) > MOST_UNFOLDED else None,
-    )
-
-
-def _could_be_best(view: DatasetView, model: str) -> bool:
-    """Whether a model is in the best set. With no rival but the baseline, that says nothing."""
-    return model in view.dataset.conclusion.best_set and len(view.ranks.keys() - {BASELINE}) > 1
-
-
-def _score(view: DatasetView, model: str) -> Cell:
-    """A model's primary score, linked to its card, over its interval."""
-    if model not in view.dataset.models:
-        return Cell("not run", style="quiet")
-    score, places = view.dataset.primary(model), view.primary_places(model)
-    text = view.primary_text(model) if score.value is None else number(score.value, places)
-    link = Link(text, view.name, model)
-    if score.value is None:
-        return Cell(text, link=link)
-    if view.dataset.models[model].void:
-        return Cell(text, "void", link=link)
-    interval = span(score.low, score.high, places) if score.low != score.high else ""
-    if not _could_be_best(view, model):
-        return Cell(text, interval, link=link)
-    # A page sets a link that has its model's colour in bold. The star serves plain text too.
-    return Cell(text, f"* {interval}".strip(), "strong", replace(link, colour=view.colours[model]))
-
-
-def _key(views: Sequence[DatasetView]) -> str:
-    """The note that says what the scores, their intervals and their marks are."""
-    scored = [(view, model) for view in views for model in view.ranked]
-    metrics = {view.metric_axis for view in views}
-    text = f"{metrics.pop()} on test rows" if len(metrics) == 1 else "Scores on test rows"
-    ranged = [(v, s) for v, model in scored if (s := v.dataset.primary(model)).low != s.high]
-    kinds = {
-        view.intervals(*(score.method for owner, score in ranged if owner is view))
-        for view, _ in ranged
-    }
-    if kinds:
-        text += f", with {kinds.pop() if len(kinds) == 1 else 'intervals'}"
-    sentences = [f"{text}."]
-    if any(_could_be_best(view, model) for view, model in scored):
-        sentences.append("A model marked * could be the best on that dataset.")
-    if any(view.dataset.models[model].void for view, model in scored):
-        sentences.append("A void score does not measure what it claims.")
-    return " ".join(sentences)
+    """Every model's primary score on every dataset, with its suite score and mean rank."""
+    return page_table(score_table(study, views))
