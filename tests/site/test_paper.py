@@ -1,5 +1,4 @@
 import re
-import shutil
 import subprocess
 from dataclasses import replace
 from xml.etree import ElementTree
@@ -33,12 +32,12 @@ from evalreport.site.pages import Chapter, render_study
 from evalreport.site.paper import figures, selection, tables
 from evalreport.site.paper.exhibits import Exhibit, exhibits
 from evalreport.site.paper.tex_table import tex_table
+from tests.browser.programs import program
 from tests.report import decided, factory
 from tests.report.drawers import undrawn
 from tests.report.filled import words
 
 AWKWARD = '[a] *b* \\input{x} 5% $1 & #2 ~^_ <|> --- "q" Zürich 字 ą 😀\n\x07 var(--ink)'
-needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
 
 
 def exhibits_of(study, model=None):
@@ -55,7 +54,7 @@ def compiled(folder, parts):
     (folder / "main.tex").write_text("\n".join([start, *parts, r"\end{document}"]), "utf-8")
     # The second run reads the captions back.
     for _ in range(2):
-        command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "main.tex"]
+        command = [program("pdflatex"), "-interaction=nonstopmode", "-halt-on-error", "main.tex"]
         run = subprocess.run(command, cwd=folder, capture_output=True, errors="replace")
         assert run.returncode == 0, run.stdout[-1500:]
     return run.stdout
@@ -205,7 +204,6 @@ def test_tex_spells_out_commands_ligatures_and_accents():
     )
 
 
-@needs_tex
 @pytest.mark.system
 def test_all_tables_and_the_methods_compile_together_whatever_the_names(tmp_path):
     data = factory.dataset((AWKWARD, "W" * 60), ("[no]", "*yes"), AWKWARD)
@@ -216,7 +214,6 @@ def test_all_tables_and_the_methods_compile_together_whatever_the_names(tmp_path
     assert "Float too large" not in compiled(tmp_path, [*parts, tex.escape(signs + "≤≥≈→∞€")])
 
 
-@needs_tex
 @pytest.mark.system
 def test_a_large_table_is_cut_to_fit_the_page_and_keeps_every_cell(tmp_path):
     rows = [[f"row {r}", *(Cell(f"{r}.{c:02}", "1 to 2") for c in range(26))] for r in range(45)]
@@ -227,7 +224,6 @@ def test_a_large_table_is_cut_to_fit_the_page_and_keeps_every_cell(tmp_path):
     assert not re.search("Overfull|too large", compiled(tmp_path, [written]))
 
 
-@needs_tex
 @pytest.mark.system
 def test_notes_take_their_share_of_the_page(tmp_path):
     rows = [

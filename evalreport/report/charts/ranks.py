@@ -100,7 +100,7 @@ def rank_layout(
             stems += [_line(stem, _AXIS, stem, top, ink), _line(stem, top, edge, top, ink)]
             dots.append({**vars(row), "left": stem, "top": _AXIS, "colour": ink})
             labels[align] += stacked(names[i], edge + _PAD * outwards, top + 1, _LEADING)
-            ranks.append(text(row.text, edge - outwards * (_REACH / 2 - 3), top - 7))
+            ranks.append(text(row.text, edge - outwards * (_REACH / 2 - 3), top - 8))
             bottom += room
         height = max(height, bottom)
     ticks, placed = _ticks(count, end - start), [*zip(heights, chart.cliques, strict=True)]

@@ -1,7 +1,7 @@
 """A paper's methods: what one study did, read from its results, with the sources."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from evalreport import topics
@@ -75,19 +75,21 @@ def _alike(views: Sequence[DatasetView]) -> list[list[DatasetView]]:
     groups = by(_protocol)
     if len(groups) <= MOST_PARAGRAPHS:
         return groups
-    return by(lambda view: (view.dataset.graded, view.dataset.split.method))
+    return by(lambda view: (view.row, view.dataset.split.method))
 
 
 def _protocol(view: DatasetView) -> Hashable:
     """What datasets must have in common for one paragraph to be the clearer account of them."""
     dataset, split = view.dataset, view.dataset.split
     design = split.method, split.folds, split.repeats
-    return dataset.graded, design, dataset.primary_metric, frozenset(dataset.models)
+    # The methods say nothing of a single graded model.
+    models = () if dataset.graded else dataset.models
+    return view.row, design, dataset.primary_metric, frozenset(models)
 
 
 def _paragraph(views: Sequence[DatasetView]) -> Iterator[str]:
-    models = sorted({model for view in views for model in view.dataset.models})
-    passages = [[*_passages(view, models)] for view in views]
+    holders = {model: view for view in reversed(views) for model in view.dataset.models}
+    passages = [[*_passages(view, holders)] for view in views]
     if len(views) <= MOST_DESCRIBED_SINGLY:
         yield from sharing.introductions({v.title: [*_data(v), *_parts(v, [v])] for v in views})
     else:
@@ -105,11 +107,16 @@ def _paragraph(views: Sequence[DatasetView]) -> Iterator[str]:
         yield from sharing.merged({v.title: [*t] for v, t in zip(views, of_each, strict=True)})
 
 
-def _passages(view: DatasetView, models: Sequence[str]) -> Iterator[Iterable[str]]:
-    """The protocol, as runs of sentences that belong together, with one for each of `models`."""
+def _passages(view: DatasetView, holders: Mapping[str, DatasetView]) -> Iterator[Iterable[str]]:
+    """The protocol, as runs of sentences that belong together. Like datasets have like runs.
+
+    `holders` has each model of the paragraph, with a dataset on which it ran.
+    """
     if not view.dataset.graded:
-        yield from (_models(view), _splits(view), _preparation(view))
-        yield from (_tuning(view, name) if name in view.dataset.models else () for name in models)
+        yield from (_models(view, holders), _splits(view), _preparation(view))
+        yield from (
+            _tuning(view, name) if name in view.dataset.models else () for name in sorted(holders)
+        )
     yield from (_voids(view), _metrics(view))
     yield from (inference.intervals(view), inference.comparisons(view))
     yield from (_cohorts(view), inference.multiplicity(view), inference.choice(view))
@@ -180,7 +187,8 @@ def _graded_models(views: Sequence[DatasetView]) -> str:
     """Which models were graded, which the sentence on many datasets' sizes leaves unsaid."""
     labels = sorted({label for view in views for label, _ in _rivals(view)})
     named = listed(labels) if 0 < len(labels) <= sharing.MOST_NAMED else count(len(labels), "model")
-    return f"We compared {named}."
+    is_same = len({frozenset(view.dataset.models) for view in views}) == 1
+    return f"We compared {named}{'' if is_same else ', though not every one on every dataset'}."
 
 
 def _parts(view: DatasetView, like: Sequence[DatasetView]) -> Iterator[str]:
@@ -240,10 +248,12 @@ def _design(view: DatasetView) -> str:
     return description[:1].lower() + description[1:]
 
 
-def _models(view: DatasetView) -> Iterator[str]:
-    def described(label: str, model: ModelResult) -> str:
+def _models(view: DatasetView, holders: Mapping[str, DatasetView]) -> Iterator[str]:
+    def described(name: str) -> str:
+        holder = view if name in view.dataset.models else holders[name]
+        label, model = holder.plain_label(name), holder.dataset.models[name]
         if model.blend:
-            return f"{label} ({_blend(view, model)})"
+            return f"{label} ({_blend(holder, model)})"
         parts = [s.estimator for s in model.pipeline if s.role != "encoding" or s.column]
         steps = ", ".join(dict.fromkeys(parts))
         origin = "trained elsewhere" if _is_from_elsewhere(model) else ""
@@ -251,8 +261,11 @@ def _models(view: DatasetView) -> Iterator[str]:
         return f"{label} ({details})" if details else label
 
     models = view.dataset.models
-    if _rivals(view):
-        yield f"We evaluated {listed(described(*rival) for rival in _rivals(view))}."
+    rivals = sorted(holders.keys() - {BASELINE})
+    if rivals:
+        yield f"We evaluated {listed(map(described, rivals))}."
+    if holders.keys() - models.keys():
+        yield "Some of these models were not run."
     failed = [label for label, model in _rivals(view) if model.status == "failed"]
     if failed:
         yield f"There are no scores for {listed(failed)}, which failed."

@@ -11,17 +11,11 @@ from evalreport.results.wording import joined
 _MOST_GROUPS_NAMED = 3
 
 
-def counted(suite: Suite) -> list[str]:
-    """The datasets that have a share in the suite score."""
-    return [name for name, weight in suite.weights.items() if weight]
-
-
 def definition(study: Results, suite: Suite) -> str:
     """What the suite score is, as a noun phrase."""
-    datasets, total = counted(suite), len(study.datasets)
+    datasets, total = [*suite.weights], len(study.datasets)
     metric = study.datasets[datasets[0]].metrics[suite.metric].spoken
-    weights = [suite.weights[name] for name in datasets]
-    weighted = "weighted " if max(weights) - min(weights) > 1e-12 else ""
+    weighted = "weighted " if len({*suite.weights.values()}) > 1 else ""
     over = f"the {total:,}" if len(datasets) == total else f"{len(datasets):,} of the {total:,}"
     if suite.average == "skill":
         return (
@@ -51,7 +45,7 @@ def sharing(study: Results, suite: Suite) -> str:
 def sentences(study: Results, suite: Suite) -> Iterator[str]:
     """The suite's part of the methods."""
     yield f"A model's suite score was {definition(study, suite)}."
-    yield f"The datasets count {suite.weighting.rstrip('.')}."
+    yield f"The datasets count {suite.weighting}."
     if any(score.lacks for score in suite.models.values()):
         yield "A model that lacked a dataset got no suite score, rather than a mean of the rest."
     if suite.method is None:
@@ -59,8 +53,9 @@ def sentences(study: Results, suite: Suite) -> Iterator[str]:
         return
     tests = [pair for pair in suite.comparisons if pair.interval]
     phrase = suite.method.phrase or f"the method “{suite.method.title}”"
+    rough = "approximate " if suite.method.approximate else ""
     yield (
-        f"Its {'approximate ' if suite.method.approximate else ''}{level(suite.confidence)} "
+        f"The suite's {rough}{level(suite.confidence)} "
         f"confidence intervals{' and paired tests' if tests else ''} came from {phrase}."
     )
     yield "They hold for these datasets, and do not treat them as a sample of others."

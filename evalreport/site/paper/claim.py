@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from evalreport.report.formats import level, p_text
 from evalreport.report.prose import listed
+from evalreport.report.view import SuiteView, suite_view
 from evalreport.results.base import BASELINE
 from evalreport.results.ranking import RankedPair, Ranking
 from evalreport.results.rounding import decimals, number, places_apart
@@ -15,7 +16,7 @@ from evalreport.results.suite import Suite
 from evalreport.results.wording import count, joined
 from evalreport.site.methods import inference
 from evalreport.site.methods.suite import definition, sharing
-from evalreport.site.sections.score_table import ScoreCell, ScoreTable, suite_ranks
+from evalreport.site.sections.score_table import ScoreCell, ScoreTable
 
 # With more rivals than this, only the nearest has its numbers given.
 _MOST_DETAILED = 5
@@ -31,9 +32,9 @@ _VERDICTS: dict[Verdict | None, tuple[str, str]] = {
 
 def claim(scores: ScoreTable) -> list[str]:
     """A paragraph on these datasets, and one on others."""
-    study = scores.study
-    here = _on_suite(scores, study.suite) if study.suite else _without_suite(scores)
-    return [" ".join(here), " ".join(_elsewhere(scores, study.ranking))]
+    suite = suite_view(scores.study)
+    here = _on_suite(scores, suite) if suite else _without_suite(scores)
+    return [" ".join(here), " ".join(_elsewhere(scores, scores.study.ranking))]
 
 
 def diagram_caption(ranking: Ranking) -> str:
@@ -65,13 +66,12 @@ def _with_interval(cell: ScoreCell, suite: Suite) -> str:
     return f"{cell.text} ({level(suite.confidence)} CI {cell.interval})" if cell.low else cell.text
 
 
-def _on_suite(scores: ScoreTable, suite: Suite) -> Iterator[str]:
+def _on_suite(scores: ScoreTable, view: SuiteView) -> Iterator[str]:
     assert scores.suite
-    ranks, cells = suite_ranks(suite), dict(zip(scores.models, scores.suite.cells, strict=True))
-    lower = (
-        "" if suite.info.higher_is_better or suite.info.ideal is not None else " (lower is better)"
-    )
-    yield f"We scored each model by {definition(scores.study, suite)}{lower}."
+    suite = view.suite
+    ranks, cells = view.ranks, dict(zip(scores.models, scores.suite.cells, strict=True))
+    lower = "" if suite.info.higher_is_better else " (lower is better)"
+    yield f"A model's suite score is {definition(scores.study, suite)}{lower}."
     if ranks:
         leader, *rivals = ranks
         first = [model for model, rank in ranks.items() if rank == 1]
@@ -125,6 +125,8 @@ def _standing(scores: ScoreTable, verdicts: Mapping[str, Verdict | None]) -> str
         if len(models) == len(verdicts) > 2:
             which = "each" if joiner == "and" else "any"
             clauses.append(f"{clause} {which} of the {len(models)} others")
+        elif verdict == "better" and len(models) > _MOST_DETAILED:
+            clauses.append(f"{clause} {len(models)} of the {len(verdicts)} others")
         elif models:
             clauses.append(f"{clause} {_several(scores, models, joiner)}")
     return ("; " if len(clauses) > 2 else ", but ").join(clauses)
@@ -152,7 +154,8 @@ def _unscored(scores: ScoreTable, suite: Suite) -> Iterator[str]:
     causes: dict[str, list[str]] = {}
     for model, score in suite.models.items():
         if score.lacks:
-            cause = f"had no score on {joined([titles[name] for name in score.lacks], 'datasets')}"
+            where = joined([titles[name] for name in score.lacks], "datasets", "or")
+            cause = f"had no score on {where}"
         elif score.void:
             where = joined([titles[name] for name in score.void], "datasets")
             cause = f"had a void score on {where}"
@@ -188,19 +191,25 @@ def _without_suite(scores: ScoreTable) -> Iterator[str]:
 
 def _elsewhere(scores: ScoreTable, ranking: Ranking | None) -> Iterator[str]:
     if ranking is None or not ranking.models:
-        yield (
-            "The models could not be ranked over the datasets, so nothing is claimed for other "
-            "datasets."
-        )
+        suite, rows = scores.study.suite, scores.views[0].row
+        is_one = suite and any(len(group) == len(scores.views) for group in suite.shared)
+        why = f"The datasets all hold the same {rows}s" if is_one else "No ranking was possible"
+        yield f"{why}, so nothing is claimed for other datasets."
         return
     ranked, total = len(ranking.datasets), len(scores.views)
     unranked = [m for m in scores.models if m not in ranking.models and m != BASELINE]
-    without = f", without {_several(scores, unranked)}," if unranked else ""
+    models = f"{len(ranking.models)} models"
+    if len(unranked) > 2:
+        models = f"{len(ranking.models)} of the {len(ranking.models) + len(unranked)} models"
+    elif unranked:
+        models += f", without {_several(scores, unranked)},"
     datasets = f"each of the {total:,}" if ranked == total else f"{ranked:,} of the {total:,}"
     yield (
-        f"To ask what carries over to other datasets, we ranked {len(ranking.models)} models"
-        f"{without} on {datasets} datasets (Demšar, 2006)."
+        f"To ask what carries over to other datasets, we ranked {models} on {datasets} "
+        "datasets (Demšar, 2006)."
     )
+    if scores.study.suite and scores.study.suite.shared:
+        yield f"Datasets that share {scores.views[0].row}s counted once."
     leader, best = next(iter(ranking.models.items()))
     first = [model for model, own in ranking.models.items() if own.mean_rank == best.mean_rank]
     holder = f"{'shared by' if len(first) > 1 else 'that of'} {_several(scores, first)}"
@@ -248,15 +257,10 @@ def _carrying_over(scores: ScoreTable, ranking: Ranking) -> str:
             f"{inference.pair_test(ranking)}, which needs at least {ranking.fewest_datasets}, so "
             "it remains open whether the order carries over."
         )
-    winner, suite = ranking.conclusion.winner, scores.study.suite
+    winner, suite = ranking.conclusion.winner, suite_view(scores.study)
     if winner is None or not _is_rejected(ranking):
         return "So no one model is shown to be the best on other datasets."
-    if suite and any(len({*group} & {*ranking.datasets}) > 1 for group in suite.shared):
-        return (
-            "These tests take the datasets to be independent, which those that share rows are not, "
-            "so they overstate the evidence for other datasets."
-        )
-    first = [model for model, rank in suite_ranks(suite).items() if rank == 1] if suite else []
+    first = [model for model, rank in suite.ranks.items() if rank == 1] if suite else []
     if first and winner not in first:
         return (
             f"So {_spoken(scores, winner)} is likely to rank first on other datasets like these, "

@@ -13,6 +13,7 @@ from evalreport.report.view import DatasetView
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.site import outline
+from evalreport.site.methods.inference import pair_test
 from evalreport.site.paper import notes
 from evalreport.site.paper.claim import diagram_caption
 from evalreport.site.paper.score_caption import Notation, caption, flagged_rows
@@ -96,8 +97,12 @@ def _as_text(scores: ScoreTable) -> Table:
 
 
 def _for_paper(exhibit: Exhibit, study: Results) -> Exhibit:
-    """The exhibit, with a caption that names the tests if it is the critical-difference diagram."""
-    if not (study.ranking and exhibit.figure and isinstance(exhibit.figure.chart, RankChart)):
+    """One of the ranking's exhibits, which names its test, as a page does only under Method."""
+    assert study.ranking
+    if exhibit.figure is None:
+        note = f"Pairs were compared over the datasets by {pair_test(study.ranking)}."
+        return replace(exhibit, table=replace(exhibit.table, notes=[note, *exhibit.table.notes]))
+    if not isinstance(exhibit.figure.chart, RankChart):
         return exhibit
     figure = replace(exhibit.figure, caption=diagram_caption(study.ranking), detail="")
     note = "Each model's rank on each dataset. 1 is best, and models that tie share their mean."

@@ -9,13 +9,15 @@ from evalreport.report.charts.ranks import RankLayout, rank_layout
 from evalreport.report.charts.vega import Datum
 from evalreport.site.paper.tex_width import ems, wrap
 
-# In the layout's pixels: an em of \footnotesize, the article class's text, and its height.
+# In the layout's pixels: an em of 8-point type, the article class's text, and its height.
 _EM, _WIDTH, _PAGE = 12.75, 514, 820
 _POINTS_PER_PIXEL = 2 / 3
 # The share of the width for the names on one side. More is taken only if the page is too short.
 _NAMES_SHARES = (0.25, 0.3, 0.35)
-# The sizes of type that the figure may shrink to, in points. \footnotesize is 8.
-_SIZES = (8, 7, 6, 5)
+# The sizes of type that the figure may shrink to, in points.
+_SIZES, _SMALLEST_FOR_AXIS = (8, 7, 6, 5), 6
+# The length of axis that keeps the stems of neighbouring ranks apart.
+_PER_RANK = 7
 # The height that an em of the caption takes.
 _CAPTION = 0.55
 _ALIGNED = {"left": "[l]", "right": "[r]", "center": ""}
@@ -50,7 +52,10 @@ def _fitted(chart: RankChart, height: float) -> tuple[int, float, RankLayout]:
         width, em = _WIDTH * 8 / size, _EM * (1 + (8 - size) / 12)
         names = [wrap(row.label, names_share * width / em) for row in chart.rows]
         parts = rank_layout(chart, names, [em * max(map(ems, lines)) for lines in names], width)
-        if parts.height * size / 8 <= height:
+        axis = parts.axis[0]["right"] - parts.axis[0]["left"]
+        # Smaller type leaves more of the width to the axis, which many models need.
+        is_spread = axis >= _PER_RANK * len(names) or size <= _SMALLEST_FOR_AXIS
+        if is_spread and parts.height * size / 8 <= height:
             break
     return size, width, parts
 

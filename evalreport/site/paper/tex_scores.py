@@ -18,19 +18,21 @@ from evalreport.site.paper.score_caption import VOID, Notation, caption, flagged
 from evalreport.site.paper.tex_width import ems, widest_word, wrap
 from evalreport.site.sections.score_table import DASH, ScoreCell, ScoreRow, ScoreTable
 
-# Widths in ems of \footnotesize: the article class's text (narrower than most), one column of two,
+# Widths in ems of 8-point type: the article class's text (narrower than most), one column of two,
 # the gap between columns, and a line of text stood on end.
 _PAGE, _COLUMN, _GAP, _LEADING = 40.0, 26.0, 0.9, 1.12
 # The widths that a row's name may take, widest first, and that of a heading on end.
 _NAMES, _ON_END = (28.0, 22.0, 18.0, 16.0, 14.0, 12.0, 10.0), 10.0
 # A page's height in lines, and the ems of a caption that take the height of one.
-_LINES_ON_PAGE, _CAPTION_PER_LINE = 52, 26
+_LINES_ON_PAGE, _CAPTION_PER_LINE = 48, 26
 _MOST_HEAD_LINES = 4
 _DECIMALS = re.compile(r"\.\d+$|$")
 _SETUP = (
-    r"\footnotesize\setlength{\tabcolsep}{0.45em}",
+    # A fixed size, since the shape was chosen for it, whatever the size of the paper's text.
+    r"\fontsize{8}{9.5}\selectfont\setlength{\tabcolsep}{0.45em}",
     # The usual bold is wider than plain type, which would put its digits out of line.
     r"\def\best#1{{\fontseries{b}\selectfont#1}}",
+    r"\def\ends#1{{\fontsize{7}{8}\selectfont#1}}",
 )
 
 
@@ -305,4 +307,4 @@ def _cell(shape: _Shape, cell: ScoreCell, column: int) -> str:
     if padding:
         text += rf"\phantom{{{padding}}}"
     interval = tex.escape(shape.interval(cell))
-    return _stacked([text, rf"\scriptsize{interval}"], "t", "r") if interval else text
+    return _stacked([text, rf"\ends{{{interval}}}"], "t", "r") if interval else text

@@ -42,7 +42,7 @@ def of_study(study: Results, views: Sequence[DatasetView]) -> Blocks:
         yield Bullets(left_out)
     else:
         seldom_needed.append(Details("What is left out, and why", [Bullets(left_out)]))
-    if len(ranking.pairs) <= MOST_PAIRS_IN_VIEW:
+    if len(ranking.pairs) <= MOST_PAIRS_IN_VIEW and not study.suite:
         yield pairs
     else:
         summary = "Every pair: verdict, wins, ties and losses"

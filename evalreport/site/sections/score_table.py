@@ -9,15 +9,12 @@ from statistics import median_low
 
 from evalreport.report.blocks import Link
 from evalreport.report.figures import Cell, Fold, Table
-from evalreport.report.view import DatasetView
+from evalreport.report.view import DatasetView, SuiteView, suite_view
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
-from evalreport.results.datasets import shared_ranks
-from evalreport.results.places import shared_places
 from evalreport.results.ranking import Ranking
 from evalreport.results.rounding import decimals, number, own_places, places_apart
 from evalreport.results.scores import Comparison, Conclusion, Score
-from evalreport.results.suite import Suite
 from evalreport.results.wording import count
 
 DASH = "–"
@@ -117,7 +114,7 @@ def score_table(study: Results, views: Sequence[DatasetView]) -> ScoreTable:
     models = sorted((m for m in named if m in view_of), key=lambda model: model == BASELINE)
     # With no rival but the baseline, to be the best says nothing.
     marks = any(len(view.ranks.keys() - {BASELINE}) > 1 for view in views)
-    suite, ranking = study.suite, study.ranking
+    suite, ranking = suite_view(study), study.ranking
     usual = median_low(view.internal.places() for view in views)
     return ScoreTable(
         study,
@@ -198,32 +195,10 @@ def _of_dataset(view: DatasetView, models: Sequence[str], usual: int, *, marks: 
     return ScoreRow(view.title, [*map(cell, models)], view, marking.tests, marking.lacks_tests)
 
 
-def suite_ranks(suite: Suite) -> dict[str, int]:
-    """The rank of each model whose suite score is sound, best first. Ties share a rank."""
-    return shared_ranks(
-        {
-            model: -suite.info.oriented(score.value)
-            for model, score in suite.models.items()
-            if score.value is not None and not score.void
-        }
-    )
-
-
-def _of_suite(suite: Suite, models: Sequence[str], *, marks: bool) -> ScoreRow:
-    ranks = suite_ranks(suite)
-    marking = _marking(ranks, suite.conclusion, suite.comparisons) if marks else _Marking()
-    scores = {m: Score(value=s.value, low=s.low, high=s.high) for m, s in suite.models.items()}
-    first = [scores[model] for model in ranks if model != BASELINE][:1]
-    values = {model: scores[model].value for model in ranks}
-    places = _places_to_tell(values, marking, shared_places(first or scores.values()))
-
-    def cell(model: str) -> ScoreCell:
-        if model not in scores or scores[model].value is None:
-            return ScoreCell()
-        is_void = bool(suite.models[model].void)
-        return replace(_cell(scores[model], places), is_best=model in marking.best, is_void=is_void)
-
-    return ScoreRow("Suite score", [*map(cell, models)], None, marking.tests, marking.lacks_tests)
+def _of_suite(view: SuiteView, models: Sequence[str], *, marks: bool) -> ScoreRow:
+    row = _of_dataset(view, models, view.internal.places(), marks=marks)
+    cells = [replace(cell, absence="", link=None) for cell in row.cells]
+    return replace(row, title="Suite score", cells=cells, view=None)
 
 
 def _of_ranking(ranking: Ranking, models: Sequence[str]) -> ScoreRow:
