@@ -16,7 +16,7 @@ from evalreport.site import outline
 from evalreport.site.methods.inference import pair_test
 from evalreport.site.paper import notes
 from evalreport.site.paper.claim import diagram_caption
-from evalreport.site.paper.score_caption import Notation, caption, flagged_rows
+from evalreport.site.paper.score_caption import Marks, caption, flagged_rows
 from evalreport.site.sections import charts, overview, ranking
 from evalreport.site.sections.score_table import ScoreTable, score_table, starred
 
@@ -92,7 +92,7 @@ def exhibits(
 
 def _as_text(scores: ScoreTable) -> Table:
     """The table of datasets by models for a medium that has no bold."""
-    text = caption(scores, Notation(best="A star", void="The word “void”"))
+    text = caption(scores, Marks(best="A star", void="The word “void”"))
     return replace(scores.table(starred, flagged_rows(scores)), notes=[text])
 
 

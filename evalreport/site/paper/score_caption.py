@@ -14,7 +14,7 @@ _MOST_TESTS_NAMED = 2
 
 
 @dataclass(frozen=True)
-class Notation:
+class Marks:
     """How one form of the table marks the `best` and `void` scores, and if it has `intervals`."""
 
     best: str = "Bold"
@@ -29,11 +29,11 @@ def flagged_rows(scores: ScoreTable) -> list[ScoreRow]:
     return [*body, *scores.foot]
 
 
-def caption(scores: ScoreTable, notation: Notation) -> str:
-    parts = [_numbers(scores, notation), *_best(scores, notation), *_foot(scores)]
+def caption(scores: ScoreTable, marks: Marks) -> str:
+    parts = [_numbers(scores, marks), *_best(scores, marks), *_foot(scores)]
     if scores.has(lambda cell: cell.is_void):
         parts.append(
-            f"{notation.void} marks a void score, which does not measure what it claims and is "
+            f"{marks.void} marks a void score, which does not measure what it claims and is "
             "never counted as best."
         )
     if any(not cell.text for row in (*scores.body, *scores.foot) for cell in row.cells):
@@ -41,11 +41,11 @@ def caption(scores: ScoreTable, notation: Notation) -> str:
     return " ".join(parts)
 
 
-def _numbers(scores: ScoreTable, notation: Notation) -> str:
+def _numbers(scores: ScoreTable, marks: Marks) -> str:
     views = scores.views
     what = views[0].metric_axis if scores.has_one_metric else "The primary score"
     rows = "" if any(view.dataset.graded for view in views) else "the test rows of "
-    intervals = intervals_of(views) if notation.intervals else ""
+    intervals = intervals_of(views) if marks.intervals else ""
     ranges = f", with {intervals}" if intervals else ""
     return f"{what} of each model on {rows}{len(views):,} datasets{ranges}."
 
@@ -63,13 +63,13 @@ def _tested_by(methods: Sequence[MethodInfo], pairs: Sequence[Comparison], alpha
     return f"{f' at the {alpha} level' if has_level else ''}{adjusted}, using {how}"
 
 
-def _best(scores: ScoreTable, notation: Notation) -> Iterator[str]:
+def _best(scores: ScoreTable, marks: Marks) -> Iterator[str]:
     if not scores.has(lambda cell: cell.is_best):
         return
     tested = [(row.view.dataset, pair) for row in scores.body if row.view for pair in row.tests]
     if not tested:
         yield (
-            f"{notation.best} marks only the best score on each dataset: no difference within a "
+            f"{marks.best} marks only the best score on each dataset: no difference within a "
             "dataset was tested."
         )
         return
@@ -80,7 +80,7 @@ def _best(scores: ScoreTable, notation: Notation) -> Iterator[str]:
         levels.pop() if len(levels) == 1 else "",
     )
     yield (
-        f"{notation.best} marks the best score on each dataset, and those not shown to be worse "
+        f"{marks.best} marks the best score on each dataset, and those not shown to be worse "
         f"than another{how}."
     )
     if any(row.lacks_tests for row in scores.body):

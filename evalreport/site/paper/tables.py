@@ -8,7 +8,7 @@ from evalreport.report.figures import Cell
 from evalreport.report.markdown import render_table
 from evalreport.results.rounding import MINUS
 from evalreport.site.paper.exhibits import Exhibit
-from evalreport.site.paper.score_caption import VOID, Notation, caption, flagged_rows
+from evalreport.site.paper.score_caption import VOID, Marks, caption, flagged_rows
 from evalreport.site.sections.score_table import DASH, ScoreCell, ScoreTable
 
 _BEST = "best"
@@ -35,7 +35,7 @@ def _in_bold(scores: ScoreTable) -> str:
     table = scores.table(written, flagged_rows(scores))
     head, *rows = ([markdown(Cell.of(c)) for c in row] for row in (table.columns, *table.rows))
     lines = (f"| {' | '.join(row)} |" for row in (head, ["---", *["--:"] * len(head[1:])], *rows))
-    return "\n".join([*lines, "", gfm.escape(caption(scores, Notation()))])
+    return "\n".join([*lines, "", gfm.escape(caption(scores, Marks()))])
 
 
 def csv_rows(exhibit: Exhibit) -> Iterator[list[str]]:

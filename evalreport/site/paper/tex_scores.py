@@ -14,7 +14,7 @@ from itertools import product
 from evalreport.report import tex
 from evalreport.report.formats import level
 from evalreport.report.view import DatasetView
-from evalreport.site.paper.score_caption import VOID, Notation, caption, flagged_rows
+from evalreport.site.paper.score_caption import VOID, Marks, caption, flagged_rows
 from evalreport.site.paper.tex_width import ems, widest_word, wrap
 from evalreport.site.sections.score_table import DASH, ScoreCell, ScoreRow, ScoreTable
 
@@ -194,7 +194,7 @@ def _grid(
             limit = f"{level(scores.study.suite.confidence)} limit"
             series.append(_Series(f"Lower {limit}", [ScoreCell(c.low) for c in row.cells]))
             series.append(_Series(f"Upper {limit}", [ScoreCell(c.high) for c in row.cells]))
-    text = caption(scores, Notation(intervals=intervals))
+    text = caption(scores, Marks(intervals=intervals))
     if not scores.has_one_metric:
         text += " Higher is better for a metric with ↑, and lower for one with ↓."
     models = [*scores.models.values()]

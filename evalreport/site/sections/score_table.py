@@ -162,7 +162,8 @@ def _cell(score: Score, places: int) -> ScoreCell:
     places = own_places(score.value, score.low, score.high, places)
     if score.low is None or score.high is None or score.low == score.high:
         return ScoreCell(number(score.value, places))
-    return ScoreCell(*(number(x, places) for x in (score.value, score.low, score.high)))
+    text, low, high = (number(x, places) for x in (score.value, score.low, score.high))
+    return ScoreCell(text, low, high)
 
 
 def _of_dataset(view: DatasetView, models: Sequence[str], usual: int, *, marks: bool) -> ScoreRow:
