@@ -148,6 +148,12 @@ def test_the_methods_of_many_unlike_datasets_stay_short():
     assert len(unlike.paragraphs[0].split()) < len(same.paragraphs[0].split()) + 100
 
 
+def test_a_table_of_single_scores_is_not_said_to_have_rows():
+    made = (suites.dataset(f"Set {i}", [0.9, 0.5], "AB", width=0) for i in range(20))
+    study = suites.of_datasets(*(dataset.with_fields({"rows": 1}) for dataset in made))
+    assert described(study).paragraphs[0].startswith("Each model had one score on each of the 20 ")
+
+
 def test_a_sentence_that_holds_for_many_datasets_and_not_for_many_counts_them():
     by_title = {str(i): ["One."] * (i < 13) for i in range(26)}
     assert [*sharing.merged(by_title)] == ["On 13 of them, one."]

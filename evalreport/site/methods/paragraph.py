@@ -180,6 +180,8 @@ def _data_together(views: Sequence[DatasetView]) -> str:
     )
     shared = f"; the target was “{min(targets)}”" if len(targets) == 1 and all(targets) else ""
     named = f" {titles}" if len(views) <= sharing.MOST_NAMED else ""
+    if all(dataset.rows == 1 for dataset in datasets):
+        return f"Each model had one score on each of the {len(views)} datasets{named}."
     return f"The {len(views)} datasets{named} each had {listed(sizes)}{shared}."
 
 
