@@ -28,8 +28,8 @@ def test_a_clear_winner_leads_here_by_a_margin_and_carries_over():
     study = suites.study(*CLEAR)
     here, elsewhere = claimed(study)
     assert here == (
-        "A model's suite score is the mean of F1 over the 8 datasets. On these datasets, A had the "
-        "best suite score, 0.865 (95% CI 0.860 to 0.870). It led the next best, B, by 0.135 "
+        "A model's suite score is the mean of its F1 over the 8 datasets. On these datasets, A had "
+        "the best suite score, 0.865 (95% CI 0.860 to 0.870). It led the next best, B, by 0.135 "
         "(adjusted 95% CI 0.130 to 0.140; adjusted p = 0.004). In paired tests, A was "
         "significantly better than B and C."
     )
@@ -124,12 +124,12 @@ def test_shared_rows_are_stated_in_the_claim_and_the_methods():
 @pytest.mark.parametrize(
     ("fields", "said"),
     [
-        ({}, "the mean of F1 over the 8 datasets. The datasets count equally."),
+        ({}, "the mean of its F1 over the 8 datasets. The datasets count equally."),
         ({"average": "skill"}, "1 minus the geometric mean, over the 8 datasets, of the ratio"),
-        ({"average": "geometric_mean"}, "was the geometric mean of F1"),
+        ({"average": "geometric_mean"}, "was the geometric mean of its F1"),
         (
             {"weights": {"d0": 0.75, "d1": 0.25}, "weighting": "by their rows"},
-            "weighted mean of F1 over 2 of the 8 datasets. The datasets count by their rows.",
+            "weighted mean of its F1 over 2 of the 8 datasets. The datasets count by their rows.",
         ),
     ],
 )

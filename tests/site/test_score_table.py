@@ -39,7 +39,7 @@ def test_bold_is_the_best_and_those_not_told_from_it_with_the_suite_and_rank_at_
     assert rows["Suite score"] == ["**0.797**", "0.767", "0.663"]
     assert rows["Mean rank"] == ["1.67", "1.67", "2.67"]
     assert "at the 5% level, adjusted for multiple comparisons, using the corrected t." in caption
-    assert "the mean of F1 over the 3 datasets, with its 95% interval" in caption
+    assert "the mean of its F1 over the 3 datasets, with a 95% interval" in caption
     assert not re.search("dash|void|‡", caption)
 
 
@@ -50,6 +50,11 @@ def test_with_no_tests_only_the_best_is_bold_and_never_prints_like_the_next():
     assert [cell.startswith("**") for cell in rows["Suite score"]] == [True, False, False]
     assert "only the best score on each dataset: no difference within a dataset was" in caption
     assert not re.search("interval|level|‡", caption)
+
+
+def test_a_perfect_score_costs_its_row_no_decimal():
+    rows, _ = markdown(suites.study([1, 0.853], [0.9, 0.8], width=0))
+    assert rows["Set 0"] == ["**1.000**", "0.853"]
 
 
 def test_an_untested_dataset_among_tested_ones_is_flagged():

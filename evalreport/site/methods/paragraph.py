@@ -89,7 +89,7 @@ def _protocol(view: DatasetView) -> Hashable:
 
 def _paragraph(views: Sequence[DatasetView]) -> Iterator[str]:
     holders = {model: view for view in reversed(views) for model in view.dataset.models}
-    passages = [[*_passages(view, holders)] for view in views]
+    passages = [[*_passages(view, holders, len(views))] for view in views]
     if len(views) <= MOST_DESCRIBED_SINGLY:
         yield from sharing.introductions({v.title: [*_data(v), *_parts(v, [v])] for v in views})
     else:
@@ -107,10 +107,12 @@ def _paragraph(views: Sequence[DatasetView]) -> Iterator[str]:
         yield from sharing.merged({v.title: [*t] for v, t in zip(views, of_each, strict=True)})
 
 
-def _passages(view: DatasetView, holders: Mapping[str, DatasetView]) -> Iterator[Iterable[str]]:
+def _passages(
+    view: DatasetView, holders: Mapping[str, DatasetView], datasets: int
+) -> Iterator[Iterable[str]]:
     """The protocol, as runs of sentences that belong together. Like datasets have like runs.
 
-    `holders` has each model of the paragraph, with a dataset on which it ran.
+    `holders` has each model of the paragraph's `datasets`, with a dataset on which it ran.
     """
     if not view.dataset.graded:
         yield from (_models(view, holders), _splits(view), _preparation(view))
@@ -119,7 +121,9 @@ def _passages(view: DatasetView, holders: Mapping[str, DatasetView]) -> Iterator
         )
     yield from (_voids(view), _metrics(view))
     yield from (inference.intervals(view), inference.comparisons(view))
-    yield from (_cohorts(view), inference.multiplicity(view), inference.choice(view))
+    yield from (_cohorts(view), inference.multiplicity(view))
+    # A paper does not report the choice on each of many datasets.
+    yield inference.choice(view) if datasets <= sharing.MOST_NAMED else ()
     yield from (inference.calibration(view), topics.gather(hooks.METHODS_OF_EVIDENCE, view))
     yield inference.subgroups(view)
 

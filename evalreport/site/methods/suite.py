@@ -12,7 +12,7 @@ _MOST_GROUPS_NAMED = 3
 
 
 def definition(study: Results, suite: Suite) -> str:
-    """What the suite score is, as a noun phrase."""
+    """What a model's suite score is, as a noun phrase."""
     datasets, total = [*suite.weights], len(study.datasets)
     metric = study.datasets[datasets[0]].metrics[suite.metric].spoken
     weighted = "weighted " if len({*suite.weights.values()}) > 1 else ""
@@ -20,10 +20,10 @@ def definition(study: Results, suite: Suite) -> str:
     if suite.average == "skill":
         return (
             f"the skill, which is 1 minus the {weighted}geometric mean, over {over} datasets, of "
-            f"the ratio of a model's {metric} to the baseline's"
+            f"the ratio of its {metric} to the baseline's"
         )
     mean = "geometric mean" if suite.average == "geometric_mean" else "mean"
-    return f"the {weighted}{mean} of {metric} over {over} datasets"
+    return f"the {weighted}{mean} of its {metric} over {over} datasets"
 
 
 def sharing(study: Results, suite: Suite) -> str:

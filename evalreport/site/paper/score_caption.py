@@ -90,10 +90,11 @@ def _best(scores: ScoreTable, marks: Marks) -> Iterator[str]:
 def _foot(scores: ScoreTable) -> Iterator[str]:
     suite, ranking, row = scores.study.suite, scores.study.ranking, scores.suite
     if suite and row:
-        rough = "approximate " if suite.method and suite.method.approximate else ""
-        interval = f", with its {rough}{level(suite.confidence)} interval for these datasets"
+        kind = "an approximate" if suite.method and suite.method.approximate else "a"
+        interval = f", with {kind} {level(suite.confidence)} interval for these datasets"
         has_interval = any(cell.low for cell in row.cells)
-        yield f"The suite score is {definition(scores.study, suite)}{interval * has_interval}."
+        score = definition(scores.study, suite)
+        yield f"A model's suite score is {score}{interval * has_interval}."
         if row.tests:
             untested = "; an untested one is marked only if it is best" if row.lacks_tests else ""
             yield (

@@ -172,7 +172,9 @@ def _of_dataset(view: DatasetView, models: Sequence[str], usual: int, *, marks: 
     pairs = (pair for pair in view.pairs if pair.metric == dataset.primary_metric)
     marking = _marking(view.ranks, dataset.conclusion, pairs) if marks else _Marking()
     values = {model: dataset.primary(model).value for model in view.ranks}
-    places = _places_to_tell(values, marking, view.internal.places())
+    # With no interval to go by, a perfect score of 1 would have a place fewer than other shares.
+    is_perfect = 1 in values.values() and not intervals_of([view])
+    places = _places_to_tell(values, marking, max(view.internal.places(), 3 * is_perfect))
     enough = max(usual, decimals(next(iter(values.values()), None)))
     fewer = _places_to_tell(values, marking, min(places, enough))
 
