@@ -9,19 +9,13 @@ from evalreport.inference.intervals import Test, t_test
 from evalreport.results.changes import ScoreChange
 from evalreport.results.suite import Average, Averaging
 from evalreport.stats import intervals
-from evalreport.stats.combination import Term, of_sum
+from evalreport.stats.combination import Summand, of_sum
 from evalreport.stats.intervals import Floor, Interval, Variance
 
 
-def tested(
-    change: ScoreChange, how: Averaging, changed: Mapping[tuple[str, str], ScoreChange]
-) -> ScoreChange:
-    """The change with its test, given the `changed` primary scores by dataset and model."""
-    if change.old is None or change.new is None:
-        return replace(change, reason="One build has no such score.")
-    if how.average == "skill" and any((name, how.baseline) in changed for name in how.weights):
-        return replace(change, reason="The baseline's scores changed too, and skill rests on them.")
-    parts = {name: part for name in how.weights if (part := changed.get((name, change.model)))}
+def tested(change: ScoreChange, how: Averaging, parts: Mapping[str, ScoreChange]) -> ScoreChange:
+    """The change with its test, given the model's tested changes by dataset."""
+    old, new = change.old or 0, change.new or 0
     # A stored projection keeps no ids, so datasets with the same rows count as moving in step.
     group_of = {name: group[0] for group in how.shared for name in group}
     units, luck = [], []
@@ -33,13 +27,14 @@ def tested(
         cluster = [*how.weights].index(group_of.get(name, name))
         # So do the runs, since one lucky run may be lucky on every dataset.
         of_runs = min(part.of_runs * slope**2, variance.value)
-        units.append(Term(replace(variance, value=variance.value - of_runs), cluster))
-        luck.append(Term(Variance(of_runs, variance.df), 0))
+        units.append(Summand(replace(variance, value=variance.value - of_runs), cluster))
+        luck.append(Summand(Variance(of_runs, variance.df), 0))
     variance = intervals.total([of_sum(units), of_sum(luck)])
-    gap = change.new - change.old
-    change = replace(change, difference=gap, verdict="inconclusive", method="The datasets' tests")
+    change = replace(
+        change, difference=new - old, verdict="inconclusive", method="The datasets' tests"
+    )
     try:
-        test = _test(how.average, change.old or 0, change.new or 0, variance)
+        test = _test(how.average, old, new, variance)
     except NotEstimable as reason:
         return replace(change, reason=str(reason))
     return replace(change, at=test.interval_at, p=test.p)
