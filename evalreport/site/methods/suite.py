@@ -19,8 +19,8 @@ def definition(study: Results, suite: Suite) -> str:
     over = f"the {total:,}" if len(datasets) == total else f"{len(datasets):,} of the {total:,}"
     if suite.average == "skill":
         return (
-            f"the skill, which is 1 minus the {weighted}geometric mean, over {over} datasets, of "
-            f"the ratio of its {metric} to the baseline's"
+            f"its skill (higher is better): 1 minus the {weighted}geometric mean, over {over} "
+            f"datasets, of the ratio of its {metric} to the baseline's"
         )
     mean = "geometric mean" if suite.average == "geometric_mean" else "mean"
     return f"the {weighted}{mean} of its {metric} over {over} datasets"
