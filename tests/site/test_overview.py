@@ -68,6 +68,7 @@ def test_mixed_metrics_and_levels_are_not_summed_up_as_one():
     assert [row[0].detail for row in table.rows] == [
         "F1 (higher is better)",
         "Log loss (lower is better)",
+        "",
     ]
     assert table.notes[0].startswith("Scores on test rows, with intervals.")
 

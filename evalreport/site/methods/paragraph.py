@@ -1,7 +1,7 @@
 """A paper's methods: what one study did, read from its results, with the sources."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from evalreport import topics
@@ -14,16 +14,17 @@ from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import void_text
 from evalreport.results.models import ModelResult
 from evalreport.results.wording import count, percent
-from evalreport.site.methods import inference, sharing
+from evalreport.site.methods import inference, sharing, suite
 from evalreport.site.methods.references import cited_in
 
 # More like datasets than this are described together, by the ranges of their sizes.
 MOST_DESCRIBED_SINGLY = 3
+MOST_PARAGRAPHS = 5
 
 
 @dataclass(frozen=True)
 class Methods:
-    """Plain-text paragraphs: one for each protocol, and any ranking. The software comes last."""
+    """Plain-text paragraphs: one for each protocol, and any on the suite and the ranking."""
 
     paragraphs: Sequence[str]
 
@@ -38,18 +39,18 @@ class Methods:
 
     def tex(self) -> str:
         references = (rf"\noindent {tex.escape(reference)}" for reference in self.references)
-        parts = [*map(tex.escape, self.paragraphs), r"\paragraph{References}\mbox{}", *references]
+        parts = [tex.paragraphs(self.paragraphs), r"\paragraph{References}\mbox{}", *references]
         return "\n\n".join(parts) + "\\par\n"
 
 
 def methods(study: Results, views: Sequence[DatasetView]) -> Methods:
     """The methods of these datasets. Those that had the same protocol share a paragraph."""
-    alike: dict[Hashable, list[DatasetView]] = {}
-    for view in _distinctly_titled(views):
-        alike.setdefault(_protocol(view), []).append(view)
-    paragraphs = [[*_paragraph(group)] for group in alike.values()]
-    if study.ranking and study.ranking.models and len(views) == len(study.datasets):
-        paragraphs.append(list(inference.over_datasets(study.ranking, len(views))))
+    paragraphs = [[*_paragraph(group)] for group in _alike([*_distinctly_titled(views)])]
+    together = [*suite.sentences(study, study.suite)] if study.suite else []
+    if study.ranking and study.ranking.models:
+        together += inference.over_datasets(study.ranking, len(views))
+    if together and len(views) == len(study.datasets):
+        paragraphs.append(together)
     paragraphs[-1].append(_software(study))
     return Methods([" ".join(sentences) for sentences in paragraphs])
 
@@ -62,19 +63,39 @@ def _distinctly_titled(views: Sequence[DatasetView]) -> Iterator[DatasetView]:
         yield replace(view, dataset=view.dataset.model_copy(update={"title": title}))
 
 
+def _alike(views: Sequence[DatasetView]) -> list[list[DatasetView]]:
+    """The datasets by protocol. If that makes many paragraphs, by how they were tested alone."""
+
+    def by(key: Callable[[DatasetView], Hashable]) -> list[list[DatasetView]]:
+        groups: dict[Hashable, list[DatasetView]] = {}
+        for view in views:
+            groups.setdefault(key(view), []).append(view)
+        return [*groups.values()]
+
+    groups = by(_protocol)
+    if len(groups) <= MOST_PARAGRAPHS:
+        return groups
+    return by(lambda view: (view.row, view.dataset.split.method))
+
+
 def _protocol(view: DatasetView) -> Hashable:
     """What datasets must have in common for one paragraph to be the clearer account of them."""
     dataset, split = view.dataset, view.dataset.split
     design = split.method, split.folds, split.repeats
-    return dataset.unit, design, dataset.primary_metric, frozenset(dataset.models)
+    # The methods say nothing of a single graded model.
+    models = () if dataset.graded else dataset.models
+    return view.row, design, dataset.primary_metric, frozenset(models)
 
 
 def _paragraph(views: Sequence[DatasetView]) -> Iterator[str]:
-    passages = [[*_passages(view)] for view in views]
+    holders = {model: view for view in reversed(views) for model in view.dataset.models}
+    passages = [[*_passages(view, holders, len(views))] for view in views]
     if len(views) <= MOST_DESCRIBED_SINGLY:
         yield from sharing.introductions({v.title: [*_data(v), *_parts(v, [v])] for v in views})
     else:
         yield _data_together(views)
+        if views[0].dataset.graded:
+            yield _graded_models(views)
         # Each dataset's first sentence has its size, which has just been given.
         passages = [
             [[*_data(view)][1:], _parts(view, views), *protocol]
@@ -86,14 +107,23 @@ def _paragraph(views: Sequence[DatasetView]) -> Iterator[str]:
         yield from sharing.merged({v.title: [*t] for v, t in zip(views, of_each, strict=True)})
 
 
-def _passages(view: DatasetView) -> Iterator[Iterable[str]]:
-    """The protocol, as runs of sentences that belong together. Like datasets have like runs."""
+def _passages(
+    view: DatasetView, holders: Mapping[str, DatasetView], datasets: int
+) -> Iterator[Iterable[str]]:
+    """The protocol, as runs of sentences that belong together. Like datasets have like runs.
+
+    `holders` has each model of the paragraph's `datasets`, with a dataset on which it ran.
+    """
     if not view.dataset.graded:
-        yield from (_models(view), _splits(view), _preparation(view))
-        yield from (_tuning(view, name) for name in sorted(view.dataset.models))
+        yield from (_models(view, holders), _splits(view), _preparation(view))
+        yield from (
+            _tuning(view, name) if name in view.dataset.models else () for name in sorted(holders)
+        )
     yield from (_voids(view), _metrics(view))
     yield from (inference.intervals(view), inference.comparisons(view))
-    yield from (_cohorts(view), inference.multiplicity(view), inference.choice(view))
+    yield from (_cohorts(view), inference.multiplicity(view))
+    # A paper does not report the choice on each of many datasets.
+    yield inference.choice(view) if datasets <= sharing.MOST_NAMED else ()
     yield from (inference.calibration(view), topics.gather(hooks.METHODS_OF_EVIDENCE, view))
     yield inference.subgroups(view)
 
@@ -153,9 +183,18 @@ def _data_together(views: Sequence[DatasetView]) -> str:
         for view in views
     )
     shared = f"; the target was “{min(targets)}”" if len(targets) == 1 and all(targets) else ""
-    if datasets[0].has_one_score:
-        return f"Each model had one score on each of the {len(views)} datasets {titles}."
-    return f"The {len(views)} datasets {titles} each had {listed(sizes)}{shared}."
+    named = f" {titles}" if len(views) <= sharing.MOST_NAMED else ""
+    if all(dataset.rows == 1 for dataset in datasets):
+        return f"Each model had one score on each of the {len(views)} datasets{named}."
+    return f"The {len(views)} datasets{named} each had {listed(sizes)}{shared}."
+
+
+def _graded_models(views: Sequence[DatasetView]) -> str:
+    """Which models were graded, which the sentence on many datasets' sizes leaves unsaid."""
+    labels = sorted({label for view in views for label, _ in _rivals(view)})
+    named = listed(labels) if 0 < len(labels) <= sharing.MOST_NAMED else count(len(labels), "model")
+    is_same = len({frozenset(view.dataset.models) for view in views}) == 1
+    return f"We compared {named}{'' if is_same else ', though not every one on every dataset'}."
 
 
 def _parts(view: DatasetView, like: Sequence[DatasetView]) -> Iterator[str]:
@@ -219,10 +258,12 @@ def _design(view: DatasetView) -> str:
     return description[:1].lower() + description[1:]
 
 
-def _models(view: DatasetView) -> Iterator[str]:
-    def described(label: str, model: ModelResult) -> str:
+def _models(view: DatasetView, holders: Mapping[str, DatasetView]) -> Iterator[str]:
+    def described(name: str) -> str:
+        holder = view if name in view.dataset.models else holders[name]
+        label, model = holder.plain_label(name), holder.dataset.models[name]
         if model.blend:
-            return f"{label} ({_blend(view, model)})"
+            return f"{label} ({_blend(holder, model)})"
         parts = [s.estimator for s in model.pipeline if s.role != "encoding" or s.column]
         steps = ", ".join(dict.fromkeys(parts))
         origin = "trained elsewhere" if _is_from_elsewhere(model) else ""
@@ -230,8 +271,11 @@ def _models(view: DatasetView) -> Iterator[str]:
         return f"{label} ({details})" if details else label
 
     models = view.dataset.models
-    if _rivals(view):
-        yield f"We evaluated {listed(described(*rival) for rival in _rivals(view))}."
+    rivals = sorted(holders.keys() - {BASELINE})
+    if rivals:
+        yield f"We evaluated {listed(map(described, rivals))}."
+    if holders.keys() - models.keys():
+        yield "Some of these models were not run."
     failed = [label for label, model in _rivals(view) if model.status == "failed"]
     if failed:
         yield f"There are no scores for {listed(failed)}, which failed."

@@ -26,7 +26,9 @@ def sections(study: Results, views: Sequence[DatasetView]) -> list[FilledSection
         if is_ranked
         else (_DECISIONS, _SIGNATURE, _DESCRIPTION)
     )
-    return [section.fill("", study, views) for section in (*opening, _SCORES, *FURTHER)]
+    # The scores stand nearer the suite and the ranking, which are made of them, than the decisions.
+    order = (_SIGNATURE, _DESCRIPTION, _SCORES, _DECISIONS) if study.suite else (*opening, _SCORES)
+    return [section.fill("", study, views) for section in (*order, *FURTHER)]
 
 
 def alerts(views: Sequence[DatasetView]) -> Blocks:
