@@ -252,6 +252,8 @@ def _conclude(
     """The ranking's conclusion. `titles` has the study's models, ranked or not."""
     leader, first = next(iter(ranking.models.items()))
     of_leader = [pair for pair in ranking.pairs if pair.a == leader]
+    if not ranking.ranks_differ:
+        of_leader = [pair.with_fields({"verdict": "inconclusive"}) for pair in of_leader]
     beats_all = all(pair.verdict == "better" for pair in of_leader)
     obstacles = _against_a_winner(list(ranking.models), datasets.values(), titles)
     wins = beats_all and not obstacles

@@ -5,7 +5,7 @@ from typing import Literal
 
 from evalreport.results.base import Number, Record
 from evalreport.results.rounding import number
-from evalreport.results.scores import Conclusion, MethodInfo, Verdict
+from evalreport.results.scores import Conclusion, MethodInfo, Verdict, alpha_of
 
 # What the pairwise test compares: differences of scores, their log ratios, or only who won.
 Basis = Literal["difference", "ratio", "sign"]
@@ -64,6 +64,11 @@ class Ranking(Record):
     def has_enough_datasets(self) -> bool:
         """Whether any pair could differ significantly."""
         return self.fewest_datasets is not None and len(self.datasets) >= self.fewest_datasets
+
+    @property
+    def ranks_differ(self) -> bool:
+        """Whether Friedman's test lets pairs be told apart. Two models need no such test."""
+        return not self.friedman or self.friedman.p <= alpha_of(self.confidence)
 
     def mean_rank_text(self, model: str) -> str:
         """A mean rank, with the places to show the least difference: half a rank on one dataset."""

@@ -101,10 +101,14 @@ def _paragraph(views: Sequence[DatasetView]) -> Iterator[str]:
             [[*_data(view)][1:], _parts(view, views), *protocol]
             for view, protocol in zip(views, passages, strict=True)
         ]
-    if len(views) > 1:
+    texts = [
+        {view.title: [*text] for view, text in zip(views, of_each, strict=True)}
+        for of_each in zip(*passages, strict=True)
+    ]
+    if any(len({*map(frozenset, by_dataset.values())}) > 1 for by_dataset in texts):
         yield f"What follows holds for each of these {len(views)} datasets, unless it names some."
-    for of_each in zip(*passages, strict=True):
-        yield from sharing.merged({v.title: [*t] for v, t in zip(views, of_each, strict=True)})
+    for by_dataset in texts:
+        yield from sharing.merged(by_dataset)
 
 
 def _passages(

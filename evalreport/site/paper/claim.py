@@ -111,7 +111,7 @@ def _lead(
         next_best = "the next best, " if len(rivals) > 1 else ""
         yield f"It led {next_best}{_spoken(scores, rivals[0])}{',' * bool(next_best)} by {margin}."
     if not pairs.keys() & rivals:
-        yield "No difference in suite scores could be tested, so this order may be due to chance."
+        yield "Differences in suite scores were not tested."
         return
     verdicts = {model: pairs[model].verdict if model in pairs else None for model in rivals}
     yield f"In paired tests, {_spoken(scores, leader)} was {_standing(scores, verdicts)}."
@@ -215,7 +215,7 @@ def _elsewhere(scores: ScoreTable, ranking: Ranking | None) -> Iterator[str]:
     holder = f"{'shared by' if len(first) > 1 else 'that of'} {_several(scores, first)}"
     yield f"The best mean rank, {ranking.mean_rank_text(leader)}, was {holder}."
     if ranking.friedman:
-        verb = "rejected" if _is_rejected(ranking) else "did not reject"
+        verb = "rejected" if ranking.ranks_differ else "did not reject"
         yield (
             f"Friedman's test (Iman and Davenport, 1980) {verb} "
             f"that all models rank alike ({p_text(ranking.friedman.p)})."
@@ -223,11 +223,6 @@ def _elsewhere(scores: ScoreTable, ranking: Ranking | None) -> Iterator[str]:
     pairs = [pair for pair in ranking.pairs if pair.a == leader]
     yield from _pair_by_pair(scores, ranking, pairs)
     yield _carrying_over(scores, ranking)
-
-
-def _is_rejected(ranking: Ranking) -> bool:
-    """Whether Friedman's test lets pairs be told apart. Two models need no such test."""
-    return not ranking.friedman or ranking.friedman.p <= alpha_of(ranking.confidence)
 
 
 def _pair_by_pair(
@@ -258,7 +253,7 @@ def _carrying_over(scores: ScoreTable, ranking: Ranking) -> str:
             "it remains open whether the order carries over."
         )
     winner, suite = ranking.conclusion.winner, suite_view(scores.study)
-    if winner is None or not _is_rejected(ranking):
+    if winner is None or not ranking.ranks_differ:
         return "So no one model is shown to be the best on other datasets."
     first = [model for model, rank in suite.ranks.items() if rank == 1] if suite else []
     if first and winner not in first:

@@ -17,7 +17,7 @@ from evalreport.site.methods.inference import pair_test
 from evalreport.site.paper import notes
 from evalreport.site.paper.claim import diagram_caption
 from evalreport.site.paper.score_caption import Marks, caption, flagged_rows
-from evalreport.site.sections import charts, overview, ranking
+from evalreport.site.sections import charts, overview, ranking, suite
 from evalreport.site.sections.score_table import ScoreTable, score_table, starred
 
 _LONGEST_SLUG = 70
@@ -73,6 +73,7 @@ def exhibits(
         collected.append(replace(table, scores=scores))
         for exhibit in _of_section(page, "ranking", "Ranking", ranking.of_study(study, views)):
             collected.append(_for_paper(exhibit, study))
+        collected += _of_section(page, "suite", "Suite", suite.of_study(study, views))
         for part in overview.FURTHER:
             collected += _of_section(page, part.key, part.title, part.blocks(study, views))
     for view in views:
