@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evalreport.inference.estimate import TOO_FEW, Estimate, NotEstimable, negligible
+from evalreport.inference.gold import unseen_errors
 from evalreport.inference.influences import weighed_truth
 from evalreport.metrics.counts import balanced_rows, mixed_rows
-from evalreport.metrics.grades import GradeMetric, item_grades
+from evalreport.metrics.grades import GradeMetric, is_corrected, item_grades
 from evalreport.results.scores import Chances
 from evalreport.stats import intervals, tuned
 from evalreport.stats.influence import Influences
@@ -47,6 +48,8 @@ def variance_of(influences: Influences, rounding: float) -> Variance:
 def floor_of(estimate: Estimate) -> Floor:
     """The least variance that a difference from this score can have."""
     metric, size = estimate.metric, estimate.size
+    if is_corrected(metric):
+        return Floor(metric.width, unseen=unseen_errors(estimate), binds=metric.scale == "share")
     if not size:
         return _of_grades(estimate) if isinstance(metric, GradeMetric) else Floor(metric.width)
     is_rare = estimate.design.splits.kind == "kfold" and estimate.rarest < tuned.RARE_CLASS

@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from evalreport.inference.estimate import Estimate
+from evalreport.inference.gold import correction_of, label_variances, of_corrected
 from evalreport.inference.influences import training
 from evalreport.inference.intervals import Test, floor_of_pair
 from evalreport.inference.methods.method import Method
-from evalreport.metrics.grades import GradeMetric, has_runs
+from evalreport.metrics.grades import GradeMetric, has_runs, is_corrected
+from evalreport.metrics.metric import Metric
 from evalreport.results import rounding
 from evalreport.results.scores import Comparison, NextStep
 from evalreport.stats import intervals, power
@@ -19,6 +21,7 @@ from evalreport.stats.intervals import Variance
 _MOST_GROWTH = 100
 _MOST_HALF_WIDTHS = 2.25
 _DOMINANT_SHARE = 0.5
+_COUNTS_TRIED = 500
 
 
 def next_step(
@@ -77,8 +80,34 @@ def next_step(
         needed=None if reason else _rounded_up(max(available * growth, available + 1)),
         reason=reason,
     )
-    text = _sentence(step, equivalence=to_match < to_differ, split=not is_graded)
+    if is_corrected(a.metric):
+        step = _with_labels(step, a, b, test, growth)
+    text = _sentence(step, a.metric, equivalence=to_match < to_differ)
     return step.model_copy(update={"text": text})
+
+
+def _with_labels(step: NextStep, a: Estimate, b: Estimate, test: Test, growth: float) -> NextStep:
+    """The step as a number of gold labels for each model, if labels on these items would do.
+
+    The variance must fall by the factor `growth`.
+    """
+    assert test.variance is not None
+    labels = [correction_of(model).labels for model in (a, b)]
+    now = np.array([of_model.labelled.sum() for of_model in labels])
+    most = np.array([of_model.answers.sum() for of_model in labels])
+    if (now == most).all():
+        return step
+    seen = (a.influences(of_corrected) - b.influences(of_corrected)).variance.value
+    # What the floor adds is for errors of the judge that more labels would show.
+    by_labels = label_variances(a, b) + (test.variance.value - seen) / 2
+    counts = np.geomspace(now.min() + 1, most.max(), _COUNTS_TRIED).round()
+    gains = (1 - now / np.clip(counts[:, None], now, most)) @ by_labels
+    enough = counts[test.variance.value - gains <= test.variance.value / growth]
+    if not len(enough):
+        return step
+    needed = min(_rounded_up(enough[0]), int(most.max()))
+    fields = {"unit": "labels", "available": int(now.min()), "needed": needed, "reason": None}
+    return step.model_copy(update=fields)
 
 
 def _rounded_up(count: float) -> int:
@@ -96,7 +125,7 @@ def _out_of_reach(pair: Comparison) -> str:
     )
 
 
-def _sentence(step: NextStep, *, equivalence: bool, split: bool) -> str:
+def _sentence(step: NextStep, metric: Metric, *, equivalence: bool) -> str:
     sentences = []
     if step.detectable is not None:
         size = rounding.number(step.detectable, rounding.decimals(None, 0, step.detectable))
@@ -105,7 +134,10 @@ def _sentence(step: NextStep, *, equivalence: bool, split: bool) -> str:
         return " ".join([*sentences, step.reason or ""])
     aim = "show equivalence" if equivalence else "settle it"
     more = f"{step.needed:,} {step.unit} of data (now {step.available:,}), split the same way,"
-    if not split:
+    if step.unit == "labels":
+        more = f"{step.needed:,} gold labels for each model (now {step.available:,})"
+    elif isinstance(metric, GradeMetric):
         more = f"{step.needed:,} {step.unit} (now {step.available:,})"
+        more += ", with the same share labelled," if is_corrected(metric) else ""
     sentences.append(f"If the observed difference holds, roughly {more} would {aim}.")
     return " ".join(sentences)

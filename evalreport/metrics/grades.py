@@ -5,9 +5,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
+from evalreport.metrics.gold import Correction, Labels
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.statistic import NotAvailable, OfMeans
+
+
+@dataclass(frozen=True)
+class GoldScale:
+    """Properties of the gold labels in a `column`, which correct the grades in `judge`.
+
+    `shares`: every label is a pass or a fail. `shared`: the models are judges of the same answers.
+    """
+
+    column: str
+    judge: str
+    shares: bool
+    negative: bool
+    shared: bool
+    # The metrics that read the same grades, and have no gold.
+    uncorrected: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -27,6 +44,8 @@ class GradeScale:
     params: Mapping[str, object]
     # Whether the score averages over items, and not over tasks or parts of items.
     counts_items: bool
+    # Set if the grades are a judge's, and gold labels correct their mean.
+    gold: GoldScale | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +62,11 @@ class GradeMetric(Metric):
 def has_runs(metric: Metric) -> bool:
     """Whether the metric is of graded items, and some model has several runs of them."""
     return isinstance(metric, GradeMetric) and metric.grading.has_runs
+
+
+def is_corrected(metric: Metric) -> bool:
+    """Whether the metric is of a judge's grades, and gold labels correct it."""
+    return isinstance(metric, GradeMetric) and metric.grading.gold is not None
 
 
 def item_grades(column: int, prediction: Prediction) -> Array:
@@ -64,12 +88,49 @@ def _mean(column: int, truth: Truth, prediction: Prediction) -> OfMeans:
     return OfMeans(weighed(column, truth, prediction), [item_grades(column, prediction)])
 
 
+def correction(column: int, truth: Truth, prediction: Prediction) -> Correction:
+    """The correction by gold labels of the metric at index `column`."""
+    if prediction.grades is None or prediction.gold is None:
+        raise NotAvailable("The model has no marks.")
+    labels = Labels.of(prediction.gold[:, column])
+    return Correction(weighed(column, truth, prediction), prediction.grades[:, column], labels)
+
+
+def _corrected_mean(
+    column: int, limits: tuple[float, float], truth: Truth, prediction: Prediction
+) -> OfMeans:
+    corrected = correction(column, truth, prediction)
+    if corrected.lack:
+        raise NotAvailable(corrected.lack)
+    return corrected.statistic(limits)
+
+
 def _size(column: int, truth: Truth, prediction: Prediction) -> float:
     return weighed(column, truth, prediction).effective_rows
 
 
 def mean_grade(column: int, scale: GradeScale, truth: Truth) -> GradeMetric:
-    """Builds the metric that averages the grades at index `column`."""
+    """Builds the metric that averages the grades at index `column`, and corrects it by any gold."""
+    if scale.gold is None:
+        return _plain_mean(column, scale, truth)
+    # The score is on the labels' scale, which need not be the judge's.
+    of_gold = replace(scale, shares=scale.gold.shares, whole=False, negative=scale.gold.negative)
+    metric = _plain_mean(column, of_gold, truth)
+    return replace(
+        metric,
+        params={**scale.params, "gold": scale.gold.column},
+        meaning=f"{metric.meaning}, as a judge's grades give it once gold labels correct them",
+        formula=partial(_corrected_mean, column, metric.range),
+        grading=scale,
+    )
+
+
+def uncorrected(metric: GradeMetric, truth: Truth) -> GradeMetric:
+    """The mean of the judge's own grades."""
+    return _plain_mean(metric.column, replace(metric.grading, gold=None), truth)
+
+
+def _plain_mean(column: int, scale: GradeScale, truth: Truth) -> GradeMetric:
     uneven = truth.weighted or not scale.counts_items
     counted = scale.whole and not (scale.has_runs or uneven) and truth.groups is None
     is_pass_rate = scale.shares and scale.counts_items

@@ -15,7 +15,8 @@ from evalreport.data.scores.records import Records
 from evalreport.data.scores.reducers import MEAN, kind_and_k, reduced
 from evalreport.data.scores.rules import MetricRule
 from evalreport.data.scores.source import ANSWER, TASK
-from evalreport.metrics.grades import GradeScale
+from evalreport.metrics.gold import Labels
+from evalreport.metrics.grades import GoldScale, GradeScale
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.results.wording import count, quoted
 from evalreport.study.schema.datasets import ReadSpec
@@ -137,21 +138,25 @@ def grade(records: Records, ids: pd.Index, rules: Mapping[str, MetricRule]) -> M
     shape = len(ids), int(run.max()) + 1
     cell = item[kept] * shape[1] + run
     samples, grades, noise, weights = np.bincount(cell), [], [], []
+    gold = np.zeros((len(ids), len(rules), shape[1], len(Labels._fields))) if records.gold else None
     first = kept[np.unique(item[kept], return_index=True)[1]]
-    for name, rule in rules.items():
+    for index, (name, rule) in enumerate(rules.items()):
         values, spread = records.values[rule.column][kept], np.full(len(samples), np.nan)
         batch, weight = cell, np.ones(len(ids))
         if rule.of_logs:
             # The tool reduced each log's epochs alone, and repeated logs are then averaged.
             batch = pd.factorize(cell * (records.logs.max() + 1) + records.logs[kept])[0]
         _check_passes(name, rule, values, np.bincount(batch)[batch], records.ids[kept])
-        if rule.reducer == MEAN or (rule.reducer == "pass_at_1" and not rule.of_logs):
+        if _is_mean(rule):
             means = reduced(MEAN, cell, values)
             with np.errstate(invalid="ignore"):
                 spread = np.bincount(cell, (values - means[cell]) ** 2) / (samples - 1) / samples
         else:
-            cell_of_batch = cell[np.unique(batch, return_index=True)[1]]
-            means = reduced(MEAN, cell_of_batch, reduced(rule.reducer, batch, values))
+            means = _by_cell(rule.reducer, cell, batch, values)
+        if gold is not None and rule.gold:
+            given = records.gold[name][kept]
+            labels = _labels(name, rule, cell, batch, values, given, records.ids[kept])
+            gold[:, index] = np.stack(labels, axis=-1).reshape(*shape, -1)
         if rule.average == "tasks":
             weight = _task_weights(name, records.table.take(first))
         elif rule.average == "parts":
@@ -168,8 +173,42 @@ def grade(records: Records, ids: pd.Index, rules: Mapping[str, MetricRule]) -> M
         grades=np.stack(grades, axis=1),
         grade_noise=np.stack(noise, axis=1),
         grade_weights=None if is_plain else np.stack(weights, axis=1),
+        gold=gold,
     )
     return ModelGrades(records, prediction, first, float(samples.mean()), shape[1])
+
+
+def _is_mean(rule: MetricRule) -> bool:
+    return rule.reducer == MEAN or (rule.reducer == "pass_at_1" and not rule.of_logs)
+
+
+def _by_cell(reducer: str, cell: Array, batch: Array, values: Array) -> Array:
+    """One grade for each item and run: the mean over its batches, each reduced alone."""
+    cell_of_batch = cell[np.unique(batch, return_index=True)[1]]
+    return reduced(MEAN, cell_of_batch, reduced(reducer, batch, values))
+
+
+def _labels(
+    name: str, rule: MetricRule, cell: Array, batch: Array, values: Array, gold: Array, ids: Array
+) -> Labels:
+    """The `gold` labels of the records, reduced as their grades are, for each item and run."""
+    known, gold = ~np.isnan(gold), np.nan_to_num(gold)
+    answers, labelled = np.bincount(cell), np.bincount(cell, known)
+    _check_passes(name, rule, gold, np.bincount(batch)[batch], ids)
+    if _is_mean(rule):
+        sums = (np.bincount(cell, known * part) for part in (gold, values, gold == values))
+        gold, judged, agreed = (total / np.maximum(labelled, 1) for total in sums)
+        return Labels(gold, judged, agreed, labelled, answers)
+    if (partly := ((labelled > 0) & (labelled < answers))[cell]).any():
+        raise Refused(
+            f'the metric "{name}" reduces all of an item\'s samples by "{rule.reducer}", and only '
+            f'some of those of {quoted(ids[partly][0])} have a "{rule.gold}". Label all of an '
+            "item's samples or none, or take gold from this metric."
+        )
+    gold, judged = (_by_cell(rule.reducer, cell, batch, part) for part in (gold, values))
+    has_label = labelled > 0
+    agreed = np.isclose(gold, judged)
+    return Labels(has_label * gold, has_label * judged, has_label * agreed, labelled, answers)
 
 
 def _check_passes(name: str, rule: MetricRule, values: Array, samples: Array, ids: Array) -> None:
@@ -232,9 +271,24 @@ def describe(
                 higher_is_better=rule.higher_is_better,
                 params=params,
                 counts_items=rule.average == "items" and not parts.any(),
+                gold=_gold_scale(models, name, rules),
             )
         )
     return tuple(described)
+
+
+def _gold_scale(
+    models: Sequence[ModelGrades], name: str, rules: Mapping[str, MetricRule]
+) -> GoldScale | None:
+    rule = rules[name]
+    if rule.gold is None:
+        return None
+    labels = np.concatenate([model.records.gold[name] for model in models])
+    labels = labels[~np.isnan(labels)]
+    shares = bool(kind_and_k(rule.reducer)[1] or np.isin(labels, (0, 1)).all())
+    plain = (key for key, other in rules.items() if other.column == rule.column and not other.gold)
+    is_negative = bool((labels < 0).any())
+    return GoldScale(rule.gold, rule.column, shares, is_negative, rule.shared_gold, tuple(plain))
 
 
 def answers_of(

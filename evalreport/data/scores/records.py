@@ -1,7 +1,7 @@
 """One model's graded records, after those without a score are dropped or filled in."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -40,6 +40,10 @@ class Records:
     table: RawTable
     # How many records had no score, and were dropped or given one.
     unscored: int
+    # Each record's row in the model's source.
+    rows: Array = field(default_factory=lambda: np.zeros(0, int))
+    # By the name of a metric that has `gold`: each record's label, or NaN.
+    gold: Mapping[str, Array] = field(default_factory=dict)
 
 
 def records_of(model: Chosen, grades: Mapping[str, RecordGrades], inquiry: Inquiry) -> Records:
@@ -88,6 +92,7 @@ def records_of(model: Chosen, grades: Mapping[str, RecordGrades], inquiry: Inqui
         notes=notes,
         table=source.table.take(rows[kept]),
         unscored=int(unscored.sum()),
+        rows=rows[kept],
     )
 
 

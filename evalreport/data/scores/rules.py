@@ -41,6 +41,9 @@ class MetricRule:
     reducer: str
     of_logs: bool
     average: Average
+    # The column of gold labels, and whether the models are judges of the same answers.
+    gold: str | None = None
+    shared_gold: bool = False
 
 
 class _Figure(NamedTuple):
@@ -73,7 +76,11 @@ class RuleBuilder:
     def rule(self) -> MetricRule:
         self._check_same_score()
         direction, (reducer, of_logs) = self._direction(), self._reducer()
-        return MetricRule(self.column, direction, reducer, of_logs, self._average(reducer))
+        average, gold, is_shared = self._average(reducer), self.spec.gold, self.spec.shared_gold
+        if gold and average == "parts":
+            message = 'cannot correct a mean over parts. Set average = "items".'
+            self.inquiry.refuse(("metrics", self.name, "gold"), Refused(message))
+        return MetricRule(self.column, direction, reducer, of_logs, average, gold, bool(is_shared))
 
     def _ask(self, cause: str, *answers: tuple[str, str, object]) -> None:
         self.inquiry.ask(("metrics", self.name), cause, *answers)

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import reduce
 
 import numpy as np
@@ -9,15 +10,19 @@ import numpy as np
 from evalreport.analysis import hooks
 from evalreport.analysis.hooks import Fields
 from evalreport.analysis.testset import TestSet, TestSets
+from evalreport.inference.choices import for_pair
 from evalreport.inference.estimate import Estimate, NotEstimable, negligible
-from evalreport.inference.influences import of_design, weighed_truth
+from evalreport.inference.gold import correction_of, label_variances
+from evalreport.inference.influences import weighed_truth
 from evalreport.inference.intervals import variance_of
-from evalreport.metrics.grades import GradeMetric, item_grades
+from evalreport.metrics.grades import GradeMetric, is_corrected, item_grades
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array
+from evalreport.metrics.statistic import NotAvailable
 from evalreport.results.datasets import DatasetResult, shared_ranks
 from evalreport.results.graded import Difficulty, Extreme, Graded, Items, Noise, WinsAndLosses
 from evalreport.results.wording import ID_CHARACTERS, shorten
+from evalreport.topics.graded.measure.judge import by_judge, judge
 
 _MOST_IDS = 50
 
@@ -28,36 +33,48 @@ def items(test_set: TestSet) -> Items | None:
     primary, groups = test_set.experiment.metrics[0], test_set.dataset.groups
     models = _estimates(test_set, primary)
     leader = next(iter(shared_ranks({n: -primary.oriented(m.value) for n, m in models.items()})))
+    assert isinstance(primary, GradeMetric)
+    # Items are counted by their own grades, which no gold corrects.
+    counted = by_judge(test_set, primary) if is_corrected(primary) else models
+    rivals = models.keys() - {leader}
     graded = {
         name: Graded(
             samples=grades.models[name].samples,
             runs=grades.models[name].runs,
-            against_leader=None if name == leader else _tally(model, models[leader]),
-            noise=_noise(model),
-            gap_noise=None if name == leader else _noise(model, models[leader]),
+            against_leader=None if name == leader else _tally(model, counted[leader]),
+            noise=_noise(models[name]) if name in models else None,
+            gap_noise=_noise(models[name], models[leader]) if name in rivals else None,
         )
-        for name, model in models.items()
+        for name, model in counted.items()
     }
-    costs = [metric for metric in test_set.experiment.metrics[1:] if not metric.higher_is_better]
+    metrics = test_set.experiment.metrics
+    costs = {m.name: _estimates(test_set, m) for m in metrics[1:] if not m.higher_is_better}
     return Items(
         leader=leader,
         groups=len(np.unique(groups.values)) if groups else None,
         left_out=grades.left_out,
         models=graded,
-        difficulty=_difficulty(list(models.values()), test_set),
+        difficulty=_difficulty(list(counted.values()), test_set),
         frontiers={
-            cost.name: _frontier(models, _estimates(test_set, cost))
-            for cost in costs
-            if len(models) > 1
+            name: _frontier(models, cost)
+            for name, cost in costs.items()
+            if len(models) > 1 and models.keys() <= cost.keys()
+        },
+        judges={
+            metric.name: judge(test_set, metric)
+            for metric in test_set.experiment.named_metrics
+            if isinstance(metric, GradeMetric) and is_corrected(metric)
         },
     )
 
 
 def _estimates(test_set: TestSet, metric: Metric) -> dict[str, Estimate]:
-    predictions = test_set.predictions(metric)
-    return {
-        name: test_set.scorer.estimate(metric, of_model) for name, of_model in predictions.items()
-    }
+    """The estimates of the models that have a score, as one with too few gold labels has not."""
+    estimates = {}
+    for name, predictions in test_set.predictions(metric).items():
+        with suppress(NotAvailable):
+            estimates[name] = test_set.scorer.estimate(metric, predictions)
+    return estimates
 
 
 def _grades(model: Estimate) -> Array:
@@ -96,15 +113,20 @@ def _difficulty(models: Sequence[Estimate], test_set: TestSet) -> Difficulty | N
 
 
 def _noise(*models: Estimate) -> Noise | None:
-    """How the variance of a score, or of a difference, divides among samples, runs and items."""
+    """How the variance of a score, or of a difference, divides among its sources."""
+    measure = for_pair(models[0]).measure
     try:
-        influences = reduce(operator.sub, (model.influences(of_design) for model in models))
+        influences = reduce(operator.sub, (model.influences(measure) for model in models))
         variance = variance_of(influences, negligible(*models))
     except NotEstimable:
         return None
     if not (total := variance.value):
         return None
-    by_runs, by_items = variance.luck, total - variance.luck
+    by_runs, by_labels = variance.luck, 0.0
+    if is_corrected(models[0].metric):
+        unlabelled = [1 - correction_of(model).coverage.mean() for model in models]
+        by_labels = min(float(label_variances(*models) @ unlabelled), total - by_runs)
+    by_items = total - by_runs - by_labels
     sampled = sum(map(_sampling_variance, models))
     # Variance between items includes sampling variance, so the latter is capped at the former.
     known = None if np.isnan(sampled) else min(sampled, by_items)
@@ -112,6 +134,7 @@ def _noise(*models: Estimate) -> Noise | None:
         samples=known and known / total,
         runs=by_runs / total,
         items=(by_items - (known or 0)) / total,
+        labels=by_labels / total,
     )
 
 
@@ -120,7 +143,8 @@ def _sampling_variance(model: Estimate) -> float:
     assert isinstance(model.metric, GradeMetric)
     assert model.once.grade_noise is not None
     weights = weighed_truth(model).relative_weights
-    return float((weights / weights.sum()) ** 2 @ model.once.grade_noise[:, model.metric.column])
+    variance = (weights / weights.sum()) ** 2 @ model.once.grade_noise[:, model.metric.column]
+    return float(variance * (correction_of(model).slope ** 2 if is_corrected(model.metric) else 1))
 
 
 def _frontier(quality: Mapping[str, Estimate], cost: Mapping[str, Estimate]) -> list[str]:

@@ -18,6 +18,8 @@ from evalreport.report.view import DatasetView
 from evalreport.results.graded import Difficulty, Extreme, Items, Noise, WinsAndLosses
 from evalreport.results.rounding import score_text
 from evalreport.results.wording import count, joined, quoted
+from evalreport.topics.graded.section import judge
+from evalreport.topics.graded.section.judge import by_judge
 
 # Past this many models, the chart of costs names and colours only the best on the frontier.
 _MOST_NAMED = 10
@@ -37,6 +39,7 @@ def head_to_head(view: DatasetView) -> Blocks:
     leader, metric, rival = items.leader, view.dataset.primary_metric, _main_rival(view, tallies)
     pairs = {p.b: p for p in reversed(pairs_of(view, leader, view.pairs)) if p.metric == metric}
     judged = [verdicts.cell(view, pairs[m].seen_from(m)) if m in pairs else "" for m in tallies]
+    basis = " The counts are by the judge, and the verdicts are corrected." * bool(by_judge(view))
     table = Table.of(
         TableColumn("Model", map(view.cell, tallies)),
         TableColumn("Wins", [count(tally.wins) for tally in tallies.values()]),
@@ -45,10 +48,11 @@ def head_to_head(view: DatasetView) -> Blocks:
         TableColumn("Verdict", judged, prose=True),
         notes=[
             f"The items on which a model does better than {view.label(leader)}, worse, and the "
-            "same. Unlike a verdict, a count ignores how large each gap is."
+            f"same. Unlike a verdict, a count ignores how large each gap is.{basis}"
         ],
     )
-    lead = f"{view.label(leader)} {_tally(_reversed(tallies[rival]), view.label(rival))}"
+    tally = _tally(_reversed(tallies[rival]), view.label(rival))
+    lead = f"{by_judge(view)}{view.label(leader)} {tally}"
     yield from introduced(lead, [Details("Every model's wins and losses", [table])])
 
 
@@ -175,11 +179,13 @@ def difficulty(view: DatasetView) -> Blocks:
         return
     every, none = spread.every.count, spread.none.count
     outright = " outright" if is_repeated(view) else ""
-    text = f"No item is passed{outright} by every model, or failed by all."
+    text = _opened(view, "No", f"item is passed{outright} by every model, or failed by all.")
     if every or none:
-        text = (
-            f"Of {count(view.dataset.rows, 'item')}, {every:,} {'is' if every == 1 else 'are'} "
-            f"passed{outright} by every model, and {none:,} failed by all."
+        text = _opened(
+            view,
+            "Of",
+            f"{count(view.dataset.rows, 'item')}, {every:,} {'is' if every == 1 else 'are'} "
+            f"passed{outright} by every model, and {none:,} failed by all.",
         )
         text += " The latter may be wrongly graded." if none else ""
     blocks: list[Block | None] = [*titled(_passed_by(spread))]
@@ -190,6 +196,11 @@ def difficulty(view: DatasetView) -> Blocks:
     if (every or none) and not (spread.none.ids or spread.every.ids):
         blocks.append(Paragraph("A study with examples lists the items.", "small"))
     yield from introduced(text, [Details("Items by difficulty", blocks)])
+
+
+def _opened(view: DatasetView, word: str, rest: str) -> str:
+    """A sentence that counts items, and first says so if it goes by a judge."""
+    return f"{by_judge(view)}{word.lower() if by_judge(view) else word} {rest}"
 
 
 def _ids(extreme: Extreme) -> str:
@@ -242,6 +253,8 @@ def _noise_table(view: DatasetView, items: Items) -> Table | None:
                 noises.append(sources)
     if not names:
         return None
+    by_labels = TableColumn("More labels", [_part(n.labels) for n in noises])
+    columns = "four" if by_judge(view) else "three"
     return Table.of(
         TableColumn("Model", names),
         TableColumn("Samples", [f"{graded.samples:.3g}" for graded in models]),
@@ -250,8 +263,11 @@ def _noise_table(view: DatasetView, items: Items) -> Table | None:
             "More samples", ["not known" if n.samples is None else _part(n.samples) for n in noises]
         ),
         TableColumn("More runs", [_part(n.runs) for n in noises]),
+        by_labels if by_judge(view) else None,
         TableColumn("Only more items", [_part(n.items) for n in noises]),
-        notes=["The last three columns are the shares of the variance that each would remove."],
+        notes=[
+            f"The last {columns} columns are the shares of the variance that each would remove."
+        ],
     )
 
 
@@ -265,9 +281,9 @@ def _advice(sources: Noise, subject: str) -> str:
     text = (
         f"More samples {'could' if by_samples else 'would barely'} narrow {interval}{by_samples}."
     )
-    if by_runs:
-        return f"{text} More runs could narrow it{by_runs}."
-    return text if by_samples else f"{text} That takes more items."
+    others = {"runs": by_runs, "gold labels": _narrowing(sources.labels)}
+    more = [f"More {name} could narrow it{by}." for name, by in others.items() if by]
+    return " ".join([text, *more]) if by_samples or more else f"{text} That takes more items."
 
 
 def _narrowing(share: float) -> str:
@@ -293,7 +309,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     rival = _main_rival(view, tallies) if model == items.leader else items.leader
     tally = graded.against_leader or (_reversed(tallies[rival]) if rival in tallies else None)
     if tally:
-        yield Paragraph(f"It {_tally(tally, view.label(rival))}", "lead")
+        yield Paragraph(_opened(view, "It", _tally(tally, view.label(rival))), "lead")
     source = Paragraph(" ".join(view.dataset.models[model].notes))
     if graded.noise and (graded.noise.samples is not None or graded.noise.runs):
         advice = Paragraph(_advice(graded.noise, "its score"))
@@ -355,6 +371,14 @@ def _after_comparisons(
 
 
 PARTS = [
+    DatasetSection(
+        "judge",
+        "Gold labels",
+        judge.trust,
+        after="comparisons",
+        question="Can the judge be trusted?",
+        glance=judge.glance,
+    ),
     _after_comparisons("wins", "Against the leader", head_to_head, "How close are the others?"),
     _after_comparisons("cost", "Quality and cost", cost, "Which are worth it?"),
     _after_comparisons("difficulty", "Easy and hard items", difficulty, "Which tell us nothing?"),
@@ -362,8 +386,10 @@ PARTS = [
     CardSection(
         "items", "Item by item", of_model, after="scores", question="How often does it win?"
     ),
+    hooks.BESIDE_SCORE.answered_by(judge.beside_score),
     hooks.DATASET_FACTS.answered_by(facts),
     hooks.INTERVAL_SCOPE.answered_by(interval_scope),
     hooks.GRADED_REPEATEDLY.answered_by(is_repeated),
     hooks.METHODS_OF_DATA.answered_by(methods),
+    hooks.METHODS_OF_DATA.answered_by(judge.methods),
 ]
