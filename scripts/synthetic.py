@@ -30,32 +30,46 @@ def loans(random):
 
 
 def answers(random):
-    """Four invented setups answer 200 sums three times each. Sums of one worksheet are alike."""
-    sheet = np.arange(200) // 5
-    digits = 2 + sheet % 3
-    a, b = (random.integers(10 ** (digits - 1), 10**digits) for _ in range(2))
-    ease = 3.4 - digits + random.normal(0, 0.5, 40)[sheet] + random.normal(0, 1, 200)
+    """Four invented setups answer three sets of sums, three times each."""
+    kinds = {"products": (150, "×"), "totals": (100, "+"), "differences": (100, "-")}
+    return pd.concat(_sums(random, kind, *shape) for kind, shape in kinds.items())
+
+
+def _sums(random, kind, items, sign):
+    """Sums of one worksheet are alike. `gold` has the truth for a random three answers in ten.
+
+    The judge errs on one answer in twenty, and passes half of the wrong ones that say they checked.
+    """
+    sheet = np.arange(items) // 5
+    digits = 3 + sheet % 2
+    a, b = np.sort(random.integers(10 ** (digits - 1), 10**digits, (2, items)), axis=0)[::-1]
+    right = {"×": a * b, "+": a + b, "-": a - b}[sign]
+    ease = 1.6 * (3.4 - digits) + random.normal(0, 0.4, items)[sheet] + random.normal(0, 1, items)
+    labelled = random.permutation(3 * items).reshape(3, items) < 0.3 * 3 * items
     setups = {
-        "terse": (0, 0.2),
-        "stepwise": (0.9, 0.9),
-        "examples": (0.1, 1.3),
-        "checked": (1, 2.6),
+        "terse": (0, 0.2, 0.05),
+        "stepwise": (1.4, 0.9, 0.05),
+        "examples": (0.1, 1.3, 0.05),
+        "checked": (0.9, 2.6, 0.5),
     }
     tables = []
-    for setup, (skill, cents) in setups.items():
-        own = ease + skill + random.normal(0, 0.6, 200)
+    for setup, (skill, cents, flattery) in setups.items():
+        own = ease + skill + random.normal(0, 0.6, items)
         for attempt in (1, 2, 3):
-            passed = own + random.logistic(size=200) > 0
+            passed = own + random.logistic(size=items) > 0
+            misjudged = random.random(items) < np.where(passed, 0.05, flattery)
             table = {
-                "item": [f"sum-{at:03}" for at in range(200)],
-                "worksheet": sheet,
+                "kind": kind,
+                "item": [f"{kind[0]}{at:03}" for at in range(items)],
+                "worksheet": [f"{kind[0]}{at}" for at in sheet],
                 "digits": digits,
-                "question": [f"{x} × {y}" for x, y in zip(a, b, strict=True)],
+                "question": [f"{x} {sign} {y}" for x, y in zip(a, b, strict=True)],
                 "setup": setup,
                 "attempt": attempt,
-                "answer": a * b + np.where(passed, 0, 10 * random.integers(1, 30, 200)),
-                "passed": passed.astype(int),
-                "cents": (cents * digits / 3 * random.lognormal(0, 0.5, 200)).round(2),
+                "answer": right + np.where(passed, 0, 10 * random.integers(1, 30, items)),
+                "judge": (passed ^ misjudged).astype(int),
+                "gold": pd.Series(passed, dtype="Int64").where(labelled[attempt - 1]),
+                "cents": (cents * digits / 3.5 * random.lognormal(0, 0.5, items)).round(2),
             }
             tables.append(pd.DataFrame(table))
     return pd.concat(tables)
