@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from evalreport.core.errors import Answer, Refused, question, unknown
-from evalreport.data.dataset import Dataset
 from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.scores.gradebook import ModelGrades
@@ -24,7 +23,7 @@ from evalreport.data.scores.source import ScoreSource
 from evalreport.data.scores.values import SCORE, ScoreColumn, find_score, scores_like
 from evalreport.metrics.gold import FEWEST_LABELS
 from evalreport.metrics.grades import correction
-from evalreport.metrics.prediction import Array
+from evalreport.metrics.prediction import Array, Truth
 from evalreport.results.wording import joined, quoted
 from evalreport.study.schema.datasets import DatasetSpec
 from evalreport.study.schema.study import MetricSpec
@@ -44,7 +43,7 @@ def with_gold(
 ) -> dict[str, Records]:
     """Each model's records with their gold labels. `items` has any table of items, and its ids."""
     table, listed, spec = items
-    source = table and ScoreSource(Cells(table, spec.read), spec.origin)
+    source = None if table is None else ScoreSource(Cells(table, spec.read), spec.origin)
     columns = list(dict.fromkeys(metric.gold for metric in metrics.values() if metric.gold))
     for model in models:
         with inquiry.problems.at(*model.place).catching():
@@ -95,7 +94,8 @@ class _GoldReader:
     def __call__(self, models: Sequence[Chosen]) -> dict[str, Array]:
         """Each model's label for each of its records, or NaN."""
         labels = {name: np.full(len(of.ids), np.nan) for name, of in self.records.items()}
-        located, before = [], len(self.inquiry.problems)
+        located: list[Chosen] = []
+        before = len(self.inquiry.problems)
         for model in models:
             with self.inquiry.problems.at(*model.place, "gold").catching():
                 located += filter(None, [self._located(model)])
@@ -222,22 +222,21 @@ class _GoldReader:
         )
 
 
-def lacks(dataset: Dataset, models: Mapping[str, ModelGrades], column: int) -> dict[str, str]:
+def lacks(truth: Truth, models: Mapping[str, ModelGrades], column: int) -> dict[str, str]:
     """Why their labels are too few, for the models whose score at index `column` is withheld."""
-    truth = dataset.truth
     reasons = {name: correction(column, truth, m.prediction).lack for name, m in models.items()}
     return {name: reasons[name] or "" for name in sorted(reasons) if reasons[name]}
 
 
 def check_enough(
-    dataset: Dataset,
+    truth: Truth,
     models: Mapping[str, ModelGrades],
     rules: Mapping[str, MetricRule],
     inquiry: Inquiry,
 ) -> None:
     """Reports each metric whose gold labels are too few to correct any model's score."""
     for column, (name, rule) in enumerate(rules.items()):
-        if rule.gold and len(short := lacks(dataset, models, column)) == len(models):
+        if rule.gold and len(short := lacks(truth, models, column)) == len(models):
             labels = {m: int(np.isfinite(models[m].records.gold[name]).sum()) for m in short}
             most = max(labels, key=labels.__getitem__)
             message = (

@@ -206,9 +206,9 @@ def _labels(
             "item's samples or none, or take gold from this metric."
         )
     gold, judged = (_by_cell(rule.reducer, cell, batch, part) for part in (gold, values))
-    has_label = labelled > 0
-    agreed = np.isclose(gold, judged)
-    return Labels(has_label * gold, has_label * judged, has_label * agreed, labelled, answers)
+    has_label = (labelled > 0) * 1.0
+    agreed = has_label * np.isclose(gold, judged)
+    return Labels(has_label * gold, has_label * judged, agreed, labelled, answers)
 
 
 def _check_passes(name: str, rule: MetricRule, values: Array, samples: Array, ids: Array) -> None:

@@ -65,7 +65,7 @@ def few_labels(experiment: Experiment) -> Remarks:
     dataset, remarks = experiment.dataset, []
     assert dataset.metadata.grades is not None
     for metric in _corrected(experiment):
-        if short := lacks(dataset, dataset.metadata.grades.models, metric.column):
+        if short := lacks(dataset.truth, dataset.metadata.grades.models, metric.column):
             reasons = " ".join(dict.fromkeys(short.values()))
             text = (
                 f"The {metric.info.spoken} of {joined([*map(quoted, short)], 'models')} is "
@@ -84,7 +84,7 @@ def unrandom_labels(experiment: Experiment) -> Remarks:
     for metric in _corrected(experiment):
         samples, gold = {}, metric.grading.gold
         assert gold is not None
-        for name in sorted(models.keys() - lacks(dataset, models, metric.column).keys()):
+        for name in sorted(models.keys() - lacks(dataset.truth, models, metric.column).keys()):
             records = models[name].records
             items = ids.get_indexer(pd.Index(records.ids, object))
             labelled = ~np.isnan(records.gold[metric.name])

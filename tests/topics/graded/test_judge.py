@@ -1,5 +1,6 @@
 """A judge with gold labels, from a study to its results and its pages."""
 
+import json
 import re
 
 import numpy as np
@@ -20,6 +21,7 @@ from evalreport.study.schema.datasets import ReadSpec
 from evalreport.topics.graded import section
 from evalreport.topics.graded.labels import ItemTraits, Sample, differences
 from tests.data.scores.graded import answered_by
+from tests.data.scores.synthetic_logs import inspect_log
 from tests.topics.graded.test_graded import graded, pair, study
 
 GOLD = 'column = "judge", gold = "human"'
@@ -99,6 +101,15 @@ def test_marks_get_a_correlation_and_no_bias_against_passes(project):
     assert "are on different scales" in said(results)
 
 
+def test_where_lower_is_better_a_judge_flatters_by_finding_too_little(project):
+    table = judged().assign(judge=lambda t: 1 - t["judge"], human=lambda t: 1 - t["human"])
+    more = 'metrics.n = { column = "judge", higher_is_better = false }'
+    text = study(project, table, "", f'{more}\nevaluation.metrics = ["m", "n"]', GOLD)
+    results = project.results(text.replace("= true", "= false"))
+    assert "it flatters b by 0.36" in said(results)
+    assert said(results).endswith("N is by the judge alone, and not corrected.")
+
+
 def test_every_count_of_items_says_that_it_is_by_the_judge(project):
     table = judged(120, 40)
     more = "evaluation.examples.rows = 2"
@@ -147,7 +158,8 @@ def test_a_model_with_too_few_labels_is_withheld_and_fails_its_gates(project):
     assert dataset.items.judges["m"].models["b"].agreement is None
     assert (dataset.conclusion.best_set, results.gates[0].passed) == (["a"], False)
     pages = "".join(map(str, render_study(results, lambda _: {}).values()))
-    assert "The judge alone gives 0.8" in pages
+    assert "This score is corrected by 200 gold labels. The judge alone gives 0." in pages
+    assert "Fewer than 20 items have a gold label" in pages
 
 
 def test_models_may_have_their_own_items_labelled_in_their_own_column_and_words(project):
@@ -287,6 +299,21 @@ def test_two_judges_of_real_answers_are_corrected_towards_peoples_rate(project, 
     assert truth < dataset.items.judges["m"].models["gpt"].raw.low
 
 
+def test_the_labels_may_be_another_scorer_of_a_log(project):
+    table = judged(levels=(0,))
+    log = inspect_log([["C" if passed else "I" for passed in table["judge"]]])
+    for sample, label in zip(log["samples"], table["human"], strict=True):
+        if not np.isnan(label):
+            sample["scores"]["human"] = {"value": "C" if label else "I"}
+    project.write("log.json", json.dumps(log))
+    dataset = project.dataset("""
+        datasets.d.task = "scores"
+        models.a.scores = "log.json"
+        metrics.m = { column = "match", gold = "human", higher_is_better = true }
+    """)
+    assert dataset.primary("a").value == pytest.approx(regressed(table))
+
+
 def test_a_diff_tests_the_corrected_score_as_a_study_does(project):
     table = judged(400)
     both = pair(project.dataset(study(project, table, metric=GOLD)), "b", "a")
@@ -335,6 +362,19 @@ def test_30_labels_cover_where_the_normal_interval_does_not():
     covers = benchmark.simulate(design, 200, seed=0).coverages
     assert covers[:3].min() >= 0.93
     assert covers[3:].min() < 0.9
+
+
+def test_the_sparse_labels_that_must_not_count_as_failures_are_proposed_as_gold(project, case):
+    study_file = case("sparse-labels-as-failures")
+    source = open_source(study_file.with_name("data.csv"), None, "id", ReadSpec())
+    assert likely_gold(source, np.arange(len(source.table.frame)), "judge") == "human"
+    dataset = project.dataset(f"""
+        datasets.d.task = "scores"
+        models.a.scores = "data.csv"
+        metrics.m = {{ {GOLD}, higher_is_better = true }}
+    """)
+    table = pd.read_csv(study_file.with_name("data.csv"))
+    assert dataset.primary("a").low < table["human"].mean() < dataset.primary("a").high
 
 
 @pytest.mark.parametrize(

@@ -200,14 +200,12 @@ def _uncorrected(view: DatasetView) -> str:
 
 def beside_score(view: DatasetView, model: str) -> Blocks:
     judge = judges(view).get(view.dataset.primary_metric)
-    if judge is None or model not in judge.models:
+    if judge is None or view.dataset.primary(model).value is None:
         return
     judged = judge.models[model]
     raw = with_interval(judged.raw.value, judged.raw.low, judged.raw.high)
-    text = f"The judge alone gives {raw}."
-    if view.dataset.primary(model).value is not None:
-        text = f"This score is corrected by {count(judged.labels, 'gold label')}. {text}"
-    yield Paragraph(text, "small")
+    labels = count(judged.labels, "gold label")
+    yield Paragraph(f"This score is corrected by {labels}. The judge alone gives {raw}.", "small")
 
 
 def methods(view: DatasetView) -> Iterator[str]:
