@@ -34,7 +34,7 @@ from evalreport.metrics.prediction import Array, Truth
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.resampling.splits import Split, Splits
 from evalreport.tasks.scores import Scores
-from evalreport.topics.graded.labels import ItemTraits, Sample, differences
+from evalreport.topics.graded.labels import ItemTraits, JudgedRecords, differences
 
 _METRICS = {"m": MetricRule("m", True, MEAN, of_logs=False, average="items", gold="gold")}
 
@@ -220,7 +220,7 @@ def false_alarms(judge: Judge, replications: int, seed: int) -> float:
     for _ in range(replications):
         models, truth = judge.study(rng)
         samples = {
-            str(index): Sample(of.ids, of.values["m"], ~np.isnan(of.gold["m"]))
+            str(index): JudgedRecords(of.ids, of.values["m"], ~np.isnan(of.gold["m"]))
             for index, of in enumerate(model.records for model in models)
         }
         slices = {"of groups": judge.groups % 3, "uneven": rng.geometric(0.4, judge.items) - 1}

@@ -10,7 +10,7 @@ from evalreport.execution.experiment import Experiment
 from evalreport.metrics.grades import GradeMetric, is_corrected
 from evalreport.results.wording import count, joined, percent, quoted
 from evalreport.tasks.scores import Scores
-from evalreport.topics.graded.labels import ItemTraits, Sample, differences
+from evalreport.topics.graded.labels import ItemTraits, JudgedRecords, differences
 
 
 @data_check("missing-items", Scores)
@@ -89,7 +89,7 @@ def unrandom_labels(experiment: Experiment) -> Remarks:
             items = ids.get_indexer(pd.Index(records.ids, object))
             labelled = ~np.isnan(records.gold[metric.name])
             columns = items, records.values[gold.judge], labelled
-            samples[name] = Sample(*(column[items >= 0] for column in columns))
+            samples[name] = JudgedRecords(*(column[items >= 0] for column in columns))
         if ways := differences(samples, _traits(dataset)):
             way = next(iter(ways.values()))
             alike = [name for name in ways if ways[name] == way]

@@ -18,7 +18,7 @@ from evalreport.stats.disclosure import FEWEST_ROWS
 FALSE_ALARMS = 0.01
 
 
-class Sample(NamedTuple):
+class JudgedRecords(NamedTuple):
     """One model's records, in the order of its file, each with its item's index."""
 
     items: Array
@@ -34,7 +34,7 @@ class ItemTraits(NamedTuple):
     slices: Mapping[str, Array] = {}
 
 
-def differences(samples: Mapping[str, Sample], traits: ItemTraits) -> dict[str, str]:
+def differences(samples: Mapping[str, JudgedRecords], traits: ItemTraits) -> dict[str, str]:
     """For each model whose labelled answers are shown to differ, the plainest way, as a clause."""
     tests = {name: [*_tests(sample, traits)] for name, sample in samples.items()}
     # Models whose labels are on the same items repeat most tests, and those count once.
@@ -43,7 +43,7 @@ def differences(samples: Mapping[str, Sample], traits: ItemTraits) -> dict[str, 
     return {name: ways[0] for name, ways in failed.items() if ways}
 
 
-def _tests(sample: Sample, traits: ItemTraits) -> Iterator[tuple[float, str]]:
+def _tests(sample: JudgedRecords, traits: ItemTraits) -> Iterator[tuple[float, str]]:
     """Each test's p-value, and what it shows if that is small."""
     items, grades, labelled = sample
     if labelled.all() or not labelled.any():

@@ -19,7 +19,7 @@ from evalreport.report.view import dataset_views
 from evalreport.site.pages import render_study
 from evalreport.study.schema.datasets import ReadSpec
 from evalreport.topics.graded import section
-from evalreport.topics.graded.labels import ItemTraits, Sample, differences
+from evalreport.topics.graded.labels import ItemTraits, JudgedRecords, differences
 from tests.data.scores.graded import answered_by
 from tests.data.scores.synthetic_logs import inspect_log
 from tests.topics.graded.test_graded import graded, pair, study
@@ -348,7 +348,7 @@ def test_labelled_answers_that_differ_from_the_rest_get_a_finding(project, label
 def test_labelling_each_items_worst_sample_gets_a_finding():
     grades = np.random.default_rng(0).integers(2, size=(200, 3))
     worst = np.arange(3) == grades.argmin(axis=1)[:, None]
-    sample = Sample(np.arange(200).repeat(3), grades.ravel() * 1.0, worst.ravel())
+    sample = JudgedRecords(np.arange(200).repeat(3), grades.ravel() * 1.0, worst.ravel())
     assert "get a mean grade of 0.1" in differences({"a": sample}, ItemTraits())["a"]
 
 

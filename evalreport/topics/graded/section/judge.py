@@ -203,7 +203,8 @@ def beside_score(view: DatasetView, model: str) -> Blocks:
     if judge is None or view.dataset.primary(model).value is None:
         return
     judged = judge.models[model]
-    raw = with_interval(judged.raw.value, judged.raw.low, judged.raw.high)
+    places = view.primary_places(model)
+    raw = with_interval(judged.raw.value, judged.raw.low, judged.raw.high, places=places)
     labels = count(judged.labels, "gold label")
     yield Paragraph(f"This score is corrected by {labels}. The judge alone gives {raw}.", "small")
 
