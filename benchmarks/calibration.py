@@ -11,12 +11,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
+from typing import Any
 
 import numpy as np
 from scipy import special
 from threadpoolctl import threadpool_limits
 
-from benchmarks import folds, items
+from benchmarks import folds, items, suites
+from benchmarks import judge as gold
 from benchmarks.judging import (
     LEAST_COVERAGE,
     LEVELS,
@@ -35,6 +38,9 @@ from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.metrics.statistic import NotAvailable
 
+# The modules with designs of their own, and how many times as many studies each gets. Those that
+# take no fit cost little.
+_PARTS = {items: 4, gold: 4, folds: 1, suites: 4}
 _COLUMNS = (
     "Miss | Worst | Ties | 99% | Withheld | Width | Power | Covers | Worst | 99% | Capped t | "
     "Plain t |\n|---|---|" + "--:|" * 12
@@ -169,35 +175,32 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args(arguments)
-    chosen = [s for s in SCENARIOS if any(text in s.name for text in options.only or [""])]
-    graded = [g for g in items.DESIGNS if any(text in g.name for text in options.only or [""])]
-    folded = [f for f in folds.DESIGNS if any(text in f.name for text in options.only or [""])]
-    if not (chosen or graded or folded):
-        names = (design.name for design in (*SCENARIOS, *items.DESIGNS, *folds.DESIGNS))
-        parser.error("no design matches. They are:\n" + "\n".join(names))
+
+    def named(designs: Sequence[Any]) -> list[Any]:
+        return [d for d in designs if any(text in d.name for text in options.only or [""])]
+
+    chosen, others = named(SCENARIOS), {part: named(part.DESIGNS) for part in _PARTS}
+    if not (chosen or any(others.values())):
+        designs = chain(SCENARIOS, *(part.DESIGNS for part in _PARTS))
+        parser.error("no design matches. They are:\n" + "\n".join(d.name for d in designs))
     if options.replications < 2 or options.seed < 0:
         parser.error("--replications must be at least 2, and --seed at least 0")
-    run = partial(simulate, replications=options.replications, seed=options.seed)
-    with ProcessPoolExecutor(options.jobs) as pool:
-        mapped = pool.map if options.jobs > 1 else map
-        results = dict(zip(chosen, mapped(run, chosen), strict=True))
-        # They take no fit, so many more of them cost as little.
-        scored = partial(items.simulate, replications=4 * options.replications, seed=options.seed)
-        of_items = list(zip(graded, mapped(scored, graded), strict=True))
-        by_fold = partial(folds.simulate, replications=options.replications, seed=options.seed)
-        of_folds = list(zip(folded, mapped(by_fold, folded), strict=True))
     print(
         f"# Calibration\n\n{options.replications} studies of each design, with seed "
         f"{options.seed}.",
         end=" ",
     )
     print("[The method](README.md#calibration) explains the columns.\n")
-    if results:
-        print(*tables(results, options.replications), sep="\n")
-    if of_items:
-        print(*items.table(of_items, 4 * options.replications), sep="\n")
-    if of_folds:
-        print(*folds.table(of_folds, options.replications), sep="\n")
+    run = partial(simulate, replications=options.replications, seed=options.seed)
+    with ProcessPoolExecutor(options.jobs) as pool:
+        mapped = pool.map if options.jobs > 1 else map
+        if results := dict(zip(chosen, mapped(run, chosen), strict=True)):
+            print(*tables(results, options.replications), sep="\n")
+        for part, designs in others.items():
+            count = _PARTS[part] * options.replications
+            run = partial(part.simulate, replications=count, seed=options.seed)
+            if judged := list(zip(designs, mapped(run, designs), strict=True)):
+                print(*part.table(judged, count), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

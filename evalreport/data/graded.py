@@ -14,6 +14,7 @@ from evalreport.data.parsing.cells import Cells
 from evalreport.data.reading import make_dataset, read_ids
 from evalreport.data.roles import find_roles
 from evalreport.data.scores import folds, wide
+from evalreport.data.scores.gold import check_enough, with_gold
 from evalreport.data.scores.gradebook import (
     Gradebook,
     answers_of,
@@ -73,6 +74,7 @@ def read_items(
     # If the dataset's table holds the scores, it may have several rows for each item.
     item_table = None if any(model.spec.path is None for model in chosen) else table
     listed = None if item_table is None else _listed_ids(item_table, study, name)
+    records = with_gold(chosen, records, metrics, (item_table, listed, spec), inquiry)
     unit = "item" if has_items else "fold"
     ids, left_out, mismatch = shared_items(chosen, records, listed, unit)
     if mismatch and spec.items != "common":
@@ -98,6 +100,8 @@ def read_items(
         numbering = numbering_of(chosen) if item_table is None else None
         check_repeats(name, Cells(items, spec.read), grades, numbering, exempt, inquiry)
     dataset = _dataset(study, name, items, ids, item_hashes(models, ids), problems)
+    if dataset is not None and len(problems) == before:
+        check_enough(dataset.truth, models, rules, inquiry)
     if dataset is None or len(problems) > before:
         return None
     answers = answers_of(models, ids, next(iter(rules.values())))

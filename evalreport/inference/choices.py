@@ -11,8 +11,9 @@ from evalreport.inference.methods.bootstrap import BOOTSTRAP
 from evalreport.inference.methods.delong import DELONG
 from evalreport.inference.methods.method import Method
 from evalreport.inference.methods.overlap import OVERLAP
+from evalreport.inference.methods.ppi import PPI
 from evalreport.metrics.folds import FoldMetric
-from evalreport.metrics.grades import has_runs
+from evalreport.metrics.grades import has_runs, is_corrected
 from evalreport.metrics.metric import Metric
 from evalreport.resampling.splitter import PERIODS
 from evalreport.results.untestable import obstacle
@@ -50,7 +51,7 @@ def _on_one_test_set(model: Estimate, *, of_pair: bool) -> Method:
     if kind == "passes":
         return exact.PASSES if of_pair else exact.PASS_RATE
     if kind == "grades":
-        return influence.ITEMS
+        return PPI if is_corrected(model.metric) else influence.ITEMS
     if model.design.grouped:
         return influence.TEST_GROUPS
     if kind == "accuracy" and not model.truth.weighted:
@@ -151,6 +152,7 @@ _ROWS = (
     Need(lambda _, design: len(design.splits.splits) == 1, "needs one test set, not several folds"),
     Need(lambda _, design: not design.grouped, "needs independent rows, not groups of them"),
     Need(lambda metric, _: not has_runs(metric), "leaves out the spread between runs"),
+    Need(lambda metric, _: not is_corrected(metric), "is too sure of a few gold labels"),
 )
 
 CHOICES = {

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evalreport.inference.estimate import TOO_FEW, Estimate, NotEstimable, negligible
+from evalreport.inference.gold import unseen_errors
 from evalreport.inference.influences import weighed_truth
 from evalreport.metrics.counts import balanced_rows, mixed_rows
 from evalreport.metrics.folds import FoldMetric
-from evalreport.metrics.grades import GradeMetric, item_grades
+from evalreport.metrics.grades import GradeMetric, is_corrected, item_grades
 from evalreport.results.scores import Chances
 from evalreport.stats import intervals, tuned
 from evalreport.stats.influence import Influences
@@ -51,6 +52,8 @@ def floor_of(estimate: Estimate) -> Floor:
     if isinstance(metric, FoldMetric):
         # The rows behind a fold's score are unknown.
         return Floor(metric.width)
+    if is_corrected(metric):
+        return Floor(metric.width, unseen=unseen_errors(estimate), binds=metric.scale == "share")
     if not size:
         return _of_grades(estimate) if isinstance(metric, GradeMetric) else Floor(metric.width)
     is_rare = estimate.design.splits.kind == "kfold" and estimate.rarest < tuned.RARE_CLASS

@@ -112,6 +112,7 @@ class Prediction:
     Graded items have `grades` by item, metric and run, and the primary metric's as their `values`.
     `grade_noise`, by item and metric, is a grade's sampling variance, or NaN if that is unknown.
     `grade_weights`, also by item and metric, multiply the truth's weights.
+    `gold`, by item, metric and run, has the fields of `Labels` on its last axis.
     """
 
     values: Array
@@ -121,6 +122,7 @@ class Prediction:
     grade_noise: Array | None = None
     grade_weights: Array | None = None
     unlabelled: Array | None = None
+    gold: Array | None = None
 
     def __post_init__(self) -> None:
         for name in _BY_CLASS:

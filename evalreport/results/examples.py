@@ -18,6 +18,8 @@ class Grading(Record):
     """The labels for a perfect and an imperfect mark, if marks are binary."""
     confidence: str | None = None
     """The title of an answer's confidence."""
+    by_judge: bool = False
+    """Whether the marks are a judge's own, though gold labels correct the score."""
 
     @property
     def sign(self) -> int:

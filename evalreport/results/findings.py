@@ -29,6 +29,8 @@ CODES = {
     "missing-items": "Every model has a score for every item.",
     "missing-folds": "Every model has a score for every fold.",
     "single-run": "Every model has several runs.",
+    "few-labels": "Every model has enough gold labels.",
+    "unrandom-labels": "The answers with gold labels are not shown to differ from the rest.",
     "ordered-rows": "The unshuffled folds are not shown to differ.",
     "shuffled-time": "No split trains on the future.",
     "lagged-target": "No feature is a value of the target that the forecast would not yet know.",

@@ -170,7 +170,7 @@ class NextStep(Record):
 
     detectable: Number
     """The minimum detectable difference."""
-    unit: Literal["rows", "groups", "items", "folds"]
+    unit: Literal["rows", "groups", "items", "folds", "labels"]
     available: int
     needed: int | None
     """The size of dataset that would settle the observed difference."""

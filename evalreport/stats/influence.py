@@ -104,6 +104,12 @@ class Influences:
         )
 
     @property
+    def without_runs(self) -> "Influences":
+        """The influences less the luck of runs. What else is a model's own stays."""
+        rest = (Variance(max(own.value - own.luck, 0), self.df) for own in self.runs)
+        return replace(self, runs=tuple(rest), run_scores=_empty())
+
+    @property
     def variance(self) -> Variance:
         tested, between_repeats = _squares(self.by_unit), _squares(self.between_repeats)
         of_units = Variance(

@@ -132,7 +132,7 @@ evaluation.metrics = ["cents"]
 cost = {{ builtin = "cost", params = {{ false_positive = 1, false_negative = 2 }} }}
 lift = {{ builtin = "lift", params = {{ top = 0.2 }} }}
 benefit = {{ builtin = "net_benefit", params = {{ threshold = 0.3 }} }}
-passed = {{ column = "passed", higher_is_better = true }}
+passed = {{ column = "passed", gold = "human", higher_is_better = true }}
 cents = {{ column = "cents", higher_is_better = false }}
 
 [metrics.broken]
@@ -292,7 +292,8 @@ class Planter:
         table = items.merge(runs, how="cross")
         ease = np.repeat(self.rng.choice([0, 0.5, 1], 60), 4)
         passed = (self.rng.random(240) < ease).astype(int)
-        return table.assign(passed=passed, cents=self.rng.integers(1, 9, 240))
+        human = np.where(np.arange(240) // 4 % 2, self.rng.random(240) < ease, np.nan)
+        return table.assign(passed=passed, human=human, cents=self.rng.integers(1, 9, 240))
 
 
 def planted(project, planter):

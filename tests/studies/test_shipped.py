@@ -57,12 +57,16 @@ def test_every_leader_beats_the_baseline(shipped):
         assert [c.verdict for c in dataset.comparisons if (c.a, c.b) == pair] == ["better"], study
 
 
-def test_prompts_show_one_that_costs_more_and_is_no_better(shipped):
+def test_prompts_show_one_that_costs_more_and_that_only_the_judge_prefers(shipped, shipped_site):
     prompts = shipped["prompts"]
-    assert prompts.conclusion.best_set == ["checked", "stepwise"]
+    assert prompts.conclusion.best_set == ["stepwise", "checked"]
     assert prompts.conclusion.recommended == ["stepwise"]
-    assert "costs 2.8 times as much" in prompts.conclusion.decision
-    assert prompts.items.frontiers == {"cents": ["terse", "stepwise", "checked"]}
+    assert "costs 2.9 times as much" in prompts.conclusion.decision
+    assert prompts.items.frontiers == {"cents": ["terse", "stepwise"]}
+    judged = prompts.items.judges["passed"].models
+    assert max(judged, key=lambda model: judged[model].raw.value) == "checked"
+    assert [model for model in judged if judged[model].bias.low > 0] == ["checked"]
+    assert len(evalreport.load_results(shipped_site / "prompts").datasets) == 3
 
 
 def test_iris_is_judged_by_a_paired_test_and_by_overlap(shipped):

@@ -38,6 +38,8 @@ class ScoreSpread:
     is_exact: bool
     # Whether it comes from the splits' scores alone.
     by_split: bool
+    # Why no difference from it can be tested, if so.
+    untested: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +97,7 @@ def uncertainty_of(estimate: Estimate, score: Score) -> ScoreSpread:
         digest(*(np.asarray(estimate.metric.reads(part)) for part in estimate.predictions)),
         estimate.is_exact,
         method.wording.by_split,
+        method.obstacle(estimate),
     )
 
 
@@ -104,7 +107,7 @@ def _alone(estimate: Estimate, score: Score) -> Variance:
     The influences of a perfect score are all 0, though the next row may be missed.
     """
     influences, rounding = estimate.influences(for_interval(estimate).measure), negligible(estimate)
-    whole, variance = (variance_of(i, rounding) for i in (influences, replace(influences, runs=())))
+    whole, variance = (variance_of(i, rounding) for i in (influences, influences.without_runs))
     if score.low is None or score.high is None:
         return variance
     arms = estimate.value - score.low, score.high - estimate.value

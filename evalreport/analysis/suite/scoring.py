@@ -81,6 +81,8 @@ class SuiteScorer:
 
     def test(self, a: str, b: str) -> Test:
         """The paired test of `a` minus `b`. Raises `NotEstimable` if there can be none."""
+        if reason := next(filter(None, (p.untested for p in self._uncertainties(a).values())), ""):
+            raise NotEstimable(reason)
         for model, side in ((a, 1), (b, -1)):
             # The difference from the baseline is the skill itself, and must have its interval.
             if self._is_yardstick(b if side > 0 else a):
@@ -183,7 +185,7 @@ class SuiteScorer:
                 lambda total, more: total - more.scaled(-1),
                 (part.influences.scaled(slope) for part, slope in here),
             )
-            variance = replace(summed, runs=()).variance
+            variance = summed.without_runs.variance
             size = sum(abs(slope * self.scores[model][name]) for model, slope in by_model.items())
             if math.sqrt(variance.value) <= _ROUNDING * size:
                 variance = Variance(0, variance.df)
@@ -220,7 +222,7 @@ class SuiteScorer:
 
     def _runs(self, model: str, slopes: Mapping[str, float]) -> Variance:
         runs = [
-            Runs(slopes[name] * part.run_scores, slopes[name] ** 2 * part.runs[0].value)
+            Runs(slopes[name] * part.run_scores, slopes[name] ** 2 * part.runs[0].luck)
             for name, uncertainty in self._uncertainties(model).items()
             if len((part := uncertainty.influences).run_scores) > 1
         ]

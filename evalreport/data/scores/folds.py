@@ -99,6 +99,7 @@ def check_folds(
     keys = [f"datasets.{name}.{key}" for key in ("group", "weight") if getattr(spec, key)]
     keys += [key for key, _ in study.slicings(name)]
     keys += [f"metrics.{key}.average" for key, metric in metrics.items() if metric.average]
+    keys += [f"metrics.{key}.gold" for key, metric in metrics.items() if metric.gold]
     if study.evaluation(name).examples:
         keys.append(study.evaluation_key(name, "examples"))
     if spec.path and all(model.spec.path for model in models):

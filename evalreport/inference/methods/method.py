@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from evalreport.inference.estimate import Estimate, Measure, difference, negligible
+from evalreport.inference.estimate import Estimate, Measure, NotEstimable, difference, negligible
 from evalreport.inference.intervals import Test, difference_test, floor_of_pair, score_interval
 from evalreport.results.scores import MethodInfo
 from evalreport.stats.intervals import Interval
@@ -48,7 +48,13 @@ class Method:
             return model.value, model.value
         return score_interval(model, model.influences(self.measure), confidence)
 
+    def obstacle(self, model: Estimate) -> str:
+        """A sentence on why no difference from this score can be tested, or ""."""
+        return ""
+
     def test(self, a: Estimate, b: Estimate, options: Options) -> Test:
+        if reason := self.obstacle(a):
+            raise NotEstimable(reason)
         gaps = a.influences(self.measure) - b.influences(self.measure)
         floor = floor_of_pair(a, b)
         return difference_test(difference(a, b), gaps, floor, negligible(a, b), options.margin)

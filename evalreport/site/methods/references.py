@@ -5,6 +5,8 @@ SOURCES = {
     "Akiba et al., 2019": "Akiba T, Sano S, Yanase T, Ohta T, Koyama M (2019). Optuna: a "
     "next-generation hyperparameter optimization framework. Proceedings of the 25th ACM SIGKDD "
     "International Conference on Knowledge Discovery and Data Mining, 2623–2631.",
+    "Angelopoulos et al., 2023": "Angelopoulos AN, Duchi JC, Zrnic T (2023). PPI++: efficient "
+    "prediction-powered inference. arXiv:2311.01453.",
     "Bayle et al., 2020": "Bayle P, Bayle A, Janson L, Mackey L (2020). Cross-validation "
     "confidence intervals for test error. Advances in Neural Information Processing Systems 33.",
     "Bergstra and Bengio, 2012": "Bergstra J, Bengio Y (2012). Random search for hyper-parameter "

@@ -87,6 +87,9 @@ class ScoresSpec(TomlTable):
     """Read only records with these values."""
     column: _Columns | None = None
     """The score column to read in place of the metric's, or a table of such replacements."""
+    gold: _Columns | None = None
+    """The column of gold labels to read in place of the metric's, or a table of such
+    replacements."""
     id: Crossed | None = None
     """Replaces the dataset's `id` or `fold` for this file."""
     sample: str | None = None

@@ -41,6 +41,12 @@ class MetricSpec(TomlTable):
     marks: CellMarks = Field(default={})
     """With `column`: what cells count as, by their text. Each is a number or `"drop"`, and `""`
     stands for no grade."""
+    gold: str | None = Field(default=None, min_length=1)
+    """With `column`: a column of trusted labels for a random part of the answers, empty for the
+    rest. The score is corrected by them (PPI++)."""
+    shared_gold: bool | None = None
+    """With `gold`: whether one label holds for all of an item's records, as where the models are
+    judges of the same answers. Default: an error, if it seems to."""
     higher_is_better: bool | None = None
     """Whether a larger value is better. A `function` needs this or `ideal`."""
     ideal: float | None = None
@@ -76,7 +82,9 @@ class MetricSpec(TomlTable):
             raise ValueError("version is for a function, and there is none.")
         if self.column is None:
             reason = 'needs column = "NAME", which holds the scores.'
-            self.none_of("pass_at", "reducer", "average", "marks", reason=reason)
+            self.none_of("pass_at", "reducer", "average", "marks", "gold", reason=reason)
+        if self.gold is None:
+            self.none_of("shared_gold", reason='needs gold = "NAME", which holds the labels.')
         if self.column is not None:
             reason = "cannot be used with column."
             self.none_of("ideal", "params", "columns", "needs", reason=reason)

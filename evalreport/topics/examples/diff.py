@@ -105,6 +105,7 @@ def _counts(change: RowChanges) -> str:
     scope = count(change.tested, change.unit)
     if change.compared < change.tested:
         scope = f"a sample of {change.compared:,} of the {scope}"
+    scope += ", by the judge" if change.grading.by_judge else ""
     good, bad = change.grading.words or ("better", "worse")
     return (
         f"{change.model}: of {scope}, {change.worse:,} now {bad} and {change.better:,} now {good}."

@@ -76,7 +76,9 @@ def _has_void(view: DatasetView, pair: Flips) -> bool:
 
 def _tested(view: DatasetView, examples: Examples) -> str:
     repeat = " in the first repeat" if view.dataset.split.repeats > 1 else ""
-    return f"the {count(examples.tested, examples.unit)} tested{repeat}"
+    by_judge = any(model.grading.by_judge for model in examples.models.values())
+    tested = "(by the judge)" if by_judge else f"tested{repeat}"
+    return f"the {count(examples.tested, examples.unit)} {tested}"
 
 
 def _with_notice(examples: Examples, blocks: Blocks) -> Blocks:
@@ -226,6 +228,8 @@ def _table(
         notes.append(f"Cells past {examples.characters} characters are cut in the middle, at “…”.")
     if any(topics.ask(hooks.GRADED_REPEATEDLY, view)):
         notes.append("A mark is over all of an item's samples, and any answer is the worst one's.")
+    if any(model.grading.by_judge for model in examples.models.values()):
+        notes.append("Marks and counts are by the judge, and not corrected.")
     if view.dataset.weights:
         notes.append("Counts take no account of the weights.")
     if view.dataset.cohorts:

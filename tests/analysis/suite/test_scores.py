@@ -211,3 +211,18 @@ def test_the_variance_of_a_sum_is_that_of_the_summed_influences_in_any_order(see
     assert of_sum(terms).value == pytest.approx(summed @ summed)
     assert of_sum(terms[::-1]).value == pytest.approx(summed @ summed)
     assert of_sum(terms).df <= 9
+
+
+def test_a_suite_of_corrected_scores_keeps_all_of_each_datasets_variance(project):
+    rng = np.random.default_rng(0)
+    judged = passes(8, RATES, 400)
+    gold = {m: np.where(rng.random(400) < 0.1, values, np.nan) for m, values in judged.items()}
+    metrics = '[metrics]\npassed = { column = "passed", gold = "human", higher_is_better = true }\n'
+    results = project.results(
+        study_of(project, {"x": judged, "y": judged}, metrics=metrics, human=gold)
+    )
+    one = results.datasets["x"]
+    assert results.suite.models["a"].value == pytest.approx(one.primary("a").value)
+    # The ids differ, so the two count as independent.
+    expected = half_width(one.comparisons[0]) / 2**0.5
+    assert half_width(results.suite.comparisons[0]) == pytest.approx(expected, rel=0.05)

@@ -25,6 +25,7 @@ from evalreport.commands.init.writing import (
 )
 from evalreport.core.errors import InputError, Refused
 from evalreport.data.io.sources import read_file
+from evalreport.data.scores.gold import likely_gold
 from evalreport.data.scores.grades import GradeColumn
 from evalreport.data.scores.names import is_cost, may_be_lower, plain_direction
 from evalreport.data.scores.records import is_mostly_ungraded
@@ -129,6 +130,12 @@ def _plan(
             plan.remarks.append(
                 f'Most records have no "{column}". They are taken to be ungraded, and left out. '
                 'If each is a failure, write 0 in place of "drop".'
+            )
+        elif column.casefold() in order and (gold := _gold(column, having)):
+            plan.metrics[name]["gold"] = gold
+            plan.remarks.append(
+                f'Took "{gold}" for gold labels on a random part of the answers, which correct '
+                f'"{column}". If those answers were not drawn at random, remove gold.'
             )
         is_logged = all(entry.source.tool for entry in having)
         plan.metrics[name] |= _title(
@@ -256,6 +263,14 @@ def _direction(
     if not is_cost(column):
         remarks.append(f'Took a lower "{column}" to be better. See its higher_is_better.')
     return {"higher_is_better": False}
+
+
+def _gold(metric: str, entries: Sequence[ModelRecords]) -> str | None:
+    """The column of gold labels that every one of these models has beside a judge's grades."""
+    return _common_value(
+        likely_gold(e.source, e.rows, find_score(e.source, e.rows, e.columns[metric]).column)
+        for e in entries
+    )
 
 
 def _grades(entry: ModelRecords, metric: str) -> GradeColumn:

@@ -56,6 +56,7 @@ def _of_items(grades: Array, metric: GradeMetric) -> RowGrades:
         higher_is_better=metric.sign > 0,
         perfect=float(metric.sign > 0) if metric.grading.shares else None,
         words=("passing", "failing") if metric.grading.whole else None,
+        by_judge=metric.grading.gold is not None,
     )
     return RowGrades(grading, grades)
 
