@@ -73,7 +73,8 @@ def _tally(views: Sequence[DatasetView]) -> str:
 
 
 def _description(study: Results, views: Sequence[DatasetView]) -> Blocks:
-    yield Authored(study.description, "about")
+    # A suite has it under its own decision.
+    yield Authored(None if study.suite else study.description, "about")
 
 
 def _scores(study: Results, views: Sequence[DatasetView]) -> Blocks:

@@ -4,7 +4,16 @@ from collections.abc import Sequence
 
 from evalreport import topics
 from evalreport.report import hooks
-from evalreport.report.blocks import Blocks, Box, Bullets, Callout, Callouts, Details, Paragraph
+from evalreport.report.blocks import (
+    Authored,
+    Blocks,
+    Box,
+    Bullets,
+    Callout,
+    Callouts,
+    Details,
+    Paragraph,
+)
 from evalreport.report.figures import Cell, Table, TableColumn
 from evalreport.report.scores import definition
 from evalreport.report.view import DatasetView, SuiteView, suite_view
@@ -25,8 +34,9 @@ def of_study(study: Results, views: Sequence[DatasetView]) -> Blocks:
     words = [Paragraph(view.dataset.conclusion.support, "support"), Paragraph(_key(view), "key")]
     chart = leaderboard.figure(view)
     yield from [*words, chart] if len(view.ranked) > _MOST_ROWS_ABOVE else [chart, *words]
+    yield from topics.gather(hooks.UNDER_SUITE, view)
     passed = (gate for gate in findings.gates_of(view) if gate.passed)
-    yield Callouts([Callout("Gate passed", study.gate_text(g), "passed") for g in passed], "brief")
+    yield Callouts([Callout("Gate passed", study.gate_text(g), "passed") for g in passed])
     tested = [*comparisons.of_dataset(view)] if view.suite.method else []
     folds = [
         Details("Is the gap real? Every pair on the suite", tested),
@@ -34,8 +44,7 @@ def of_study(study: Results, views: Sequence[DatasetView]) -> Blocks:
         _left_out(view),
         Details("How the suite is scored", [*_method(view)]),
     ]
-    yield Box("folded", folds)
-    yield from topics.gather(hooks.UNDER_SUITE, view)
+    yield from (Box("folded", folds), Authored(study.description, "about"))
 
 
 def _key(view: SuiteView) -> str:

@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.datasets import load_diabetes
 
+from evalreport.report.view import suite_view
 from evalreport.stats.combination import Summand, of_sum
 from evalreport.stats.intervals import Variance
+from evalreport.topics.graded.section.judge import under_suite
 from tests.analysis.suite.graded_suite import passes, study_of
 
 RATES = {"a": 0.7, "b": 0.55}
@@ -226,3 +228,5 @@ def test_a_suite_of_corrected_scores_keeps_all_of_each_datasets_variance(project
     # The ids differ, so the two count as independent.
     expected = half_width(one.comparisons[0]) / 2**0.5
     assert half_width(results.suite.comparisons[0]) == pytest.approx(expected, rel=0.05)
+    (said,) = under_suite(suite_view(results))
+    assert f"By the judge alone, a would lead too, with {judged['a'].mean():.2f}." in said.content

@@ -387,6 +387,7 @@ PARTS = [
         "items", "Item by item", of_model, after="scores", question="How often does it win?"
     ),
     hooks.BESIDE_SCORE.answered_by(judge.beside_score),
+    hooks.UNDER_SUITE.answered_by(judge.under_suite),
     hooks.DATASET_FACTS.answered_by(facts),
     hooks.INTERVAL_SCOPE.answered_by(interval_scope),
     hooks.GRADED_REPEATEDLY.answered_by(is_repeated),

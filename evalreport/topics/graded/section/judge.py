@@ -217,3 +217,26 @@ def methods(view: DatasetView) -> Iterator[str]:
             f"in “{judge.gold}”, which we took to be a random sample: "
             f"{range_text(count(min(labels)), count(max(labels)))} for each model."
         )
+
+
+def under_suite(view: DatasetView) -> Blocks:
+    """Says that a suite's scores are corrected, and what the judge alone would have made of them."""
+    suite, datasets = view.study.suite, view.study.datasets
+    assert suite is not None
+    by_dataset = {name: datasets[name].items for name in suite.weights}
+    judged = {
+        n: i.judges[suite.metric] for n, i in by_dataset.items() if i and suite.metric in i.judges
+    }
+    if not judged or not view.ranks:
+        return
+    text = "These are a judge's grades, corrected by gold labels."
+    if len(judged) == len(by_dataset) and suite.average == "mean":
+        raw = {
+            model: sum(suite.weights[n] * j.models[model].raw.value for n, j in judged.items())
+            for model in view.ranks
+        }
+        best = max(raw, key=lambda model: suite.info.oriented(raw[model]))
+        score = number(raw[best], view.primary_places(best))
+        lead = "would lead too" if view.ranks[best] == 1 else "would lead"
+        text += f" By the judge alone, {view.label(best)} {lead}, with {score}."
+    yield Paragraph(f"{text} Each dataset's page says how far the judge can be trusted.")
