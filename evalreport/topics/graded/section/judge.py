@@ -220,7 +220,7 @@ def methods(view: DatasetView) -> Iterator[str]:
 
 
 def under_suite(view: DatasetView) -> Blocks:
-    """Says that a suite's scores are corrected, and what the judge alone would have made of them."""
+    """Says that a suite's scores are corrected, and what the judge alone would make of them."""
     suite, datasets = view.study.suite, view.study.datasets
     assert suite is not None
     by_dataset = {name: datasets[name].items for name in suite.weights}
@@ -232,7 +232,9 @@ def under_suite(view: DatasetView) -> Blocks:
     text = "These are a judge's grades, corrected by gold labels."
     if len(judged) == len(by_dataset) and suite.average == "mean":
         raw = {
-            model: sum(suite.weights[n] * j.models[model].raw.value for n, j in judged.items())
+            model: sum(
+                suite.weights[n] * (j.models[model].raw.value or 0) for n, j in judged.items()
+            )
             for model in view.ranks
         }
         best = max(raw, key=lambda model: suite.info.oriented(raw[model]))
