@@ -1,8 +1,12 @@
-"""ROC and precision–recall curves, computed on all rows and then thinned, with bootstrap bands."""
+"""ROC and precision–recall curves, computed on all rows and then thinned, with bootstrap bands.
+
+The curve of several runs has their mean height at each point, and so their mean area.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from statistics import fmean
 
 import numpy as np
 
@@ -11,6 +15,7 @@ from evalreport.metrics.prediction import Array, Truth
 from evalreport.metrics.ranking import present_classes
 from evalreport.results.curves import ClassCurves, Curves
 from evalreport.results.geometry import Band, Curve, thinned
+from evalreport.stats.influence import Influences
 from evalreport.stats.intervals import Variance, effective_wilson, wilson
 from evalreport.stats.shares import share_of
 
@@ -61,38 +66,62 @@ class Sweep:
 
 def curves(test_set: TestSet, model: str) -> Curves | None:
     """A model's curves, if it gives each row a score for each class."""
-    task, truth, ranking = test_set.dataset.task, test_set.truth, test_set.predicted(model).ranking
-    if ranking is None:
+    task, truth, runs = test_set.dataset.task, test_set.truth, test_set.predicted(model).runs
+    if not (rankings := [run.ranking for run in runs if run.ranking is not None]):
         return None
     if task.is_binary:
-        return positive_curves(truth, ranking, test_set.design.confidence)
-    return class_curves(truth, ranking)
+        return positive_curves(truth, rankings[0], test_set.design.confidence, *rankings[1:])
+    return class_curves(truth, *rankings)
 
 
-def positive_curves(truth: Truth, ranking: Array, confidence: float) -> Curves | None:
+def positive_curves(
+    truth: Truth, ranking: Array, confidence: float, *other_runs: Array
+) -> Curves | None:
     """The positive class's curves with confidence bands, or None if a class has no rows."""
     if truth.lacks_class:
         return None
     positive = truth.positive or 0
-    scores = ranking[:, positive]
-    sweep = Sweep.of(scores, positive, truth)
-    plain = _class_curves(str(truth.classes[positive]), sweep, _POINTS)
-    roc, precision = _bands(truth, scores, sweep, confidence)
+    scores = np.array([run[:, positive] for run in (ranking, *other_runs)])
+    sweeps = [Sweep.of(run, positive, truth) for run in scores]
+    plain = _mean_curves(str(truth.classes[positive]), sweeps, _POINTS)
+    roc, precision = _bands(truth, scores, sweeps, confidence)
     return Curves(
         classes=[plain.model_copy(update={"roc_band": roc, "precision_recall_band": precision})]
     )
 
 
-def class_curves(truth: Truth, ranking: Array) -> Curves | None:
+def class_curves(truth: Truth, *runs: Array) -> Curves | None:
     """One-vs-rest curves for each class, or None if fewer than two classes have rows."""
     present = present_classes(truth)
-    return Curves(classes=_by_class(truth, ranking, present)) if len(present) > 1 else None
+    return Curves(classes=_by_class(truth, runs, present)) if len(present) > 1 else None
 
 
-def _by_class(truth: Truth, ranking: Array, codes: Sequence[int]) -> list[ClassCurves]:
+def _by_class(truth: Truth, runs: Sequence[Array], codes: Sequence[int]) -> list[ClassCurves]:
     points = int(np.clip(_ALL_POINTS // len(codes), _FEWEST_POINTS, _POINTS))
-    sweeps = ((code, Sweep.of(ranking[:, code], code, truth)) for code in codes)
-    return [_class_curves(str(truth.classes[code]), sweep, points) for code, sweep in sweeps]
+    by_code = ((code, [Sweep.of(run[:, code], code, truth) for run in runs]) for code in codes)
+    return [_mean_curves(str(truth.classes[code]), sweeps, points) for code, sweeps in by_code]
+
+
+def _mean_curves(label: str, sweeps: Sequence[Sweep], points: int) -> ClassCurves:
+    runs = [_class_curves(label, sweep, points) for sweep in sweeps]
+    if len(runs) == 1:
+        return runs[0]
+    return ClassCurves(
+        label=label,
+        share=runs[0].share,
+        roc=_mean_curve([run.roc for run in runs], points),
+        roc_auc=fmean(run.roc_auc for run in runs),
+        precision_recall=_mean_curve([run.precision_recall for run in runs], points),
+        average_precision=fmean(run.average_precision for run in runs),
+    )
+
+
+def _mean_curve(runs: Sequence[Curve], points: int) -> Curve:
+    corners = np.unique(np.concatenate([run.x for run in runs]))
+    # A curve may be upright at a corner, so it is read on both sides.
+    sides = (corners[:, None] + [-1e-12, 1e-12]).ravel()
+    heights = np.mean([np.interp(sides, run.x, run.y) for run in runs], axis=0)
+    return _thinned(corners.repeat(2), heights, points)
 
 
 def _class_curves(label: str, sweep: Sweep, points: int) -> ClassCurves:
@@ -123,32 +152,39 @@ def _thinned(x: Array, y: Array, points: int) -> Curve:
 
 
 def _bands(
-    truth: Truth, scores: Array, sweep: Sweep, confidence: float
+    truth: Truth, scores: Array, sweeps: Sequence[Sweep], confidence: float
 ) -> tuple[Band | None, Band | None]:
-    """The bands of the ROC curve and the precision–recall curve. Too few groups give none."""
+    """The bands of the ROC curve and the precision–recall curve. Too few groups give none.
+
+    `scores` and `sweeps` are by run.
+    """
     counted = np.flatnonzero(truth.relative_weights)
-    truth, scores = truth.take(counted), scores[counted]
+    truth, scores = truth.take(counted), scores[:, counted]
     positive = truth.values == truth.positive
     units = np.arange(len(truth)) if truth.groups is None else truth.groups
     units = np.unique(units, return_inverse=True)[1]
     fewest = min(len(np.unique(units[rows])) for rows in (positive, ~positive))
     if fewest < _FEWEST_UNITS:
         return None, None
-    resampled = _resampled(truth, scores, sweep.quantiles(_LEVELS), units)
-    recalls, precisions = _heights(sweep.flagged - sweep.caught, sweep.caught)
-    variances = np.var([_heights(*sums) for sums in resampled], axis=0, ddof=1)
-    variances *= fewest / (fewest - 1)
+    by_run = np.array([_heights(sweep.flagged - sweep.caught, sweep.caught) for sweep in sweeps])
+    resampled = np.array(
+        [
+            [_heights(*sums) for sums in _resampled(truth, run, sweep.quantiles(_LEVELS), units)]
+            for run, sweep in zip(scores, sweeps, strict=True)
+        ]
+    )
+    recalls, precisions = by_run.mean(axis=0)
+    variances = [_variances(by_run[:, curve], resampled[:, :, curve], fewest) for curve in (0, 1)]
     (cases, grouped_cases), (_, controls) = (
-        _effective_sizes(truth, scores, rows) for rows in (positive, ~positive)
+        np.mean([_effective_sizes(truth, run, rows) for run in scores], axis=0)
+        for rows in (positive, ~positive)
     )
 
-    def limits(heights: Array, variances: Array, parts: Array) -> Array:
+    def limits(heights: Array, variances: Sequence[Variance], parts: Array) -> Array:
         # At 0 and 1 the bootstrap variance is 0, and says nothing of how alike a group's rows are.
         sizes = parts * np.where((heights > 0) & (heights < 1), cases, grouped_cases)
         points = zip(heights, variances, sizes, strict=True)
-        return np.array(
-            [effective_wilson(y, Variance(v, fewest - 1), n, confidence) for y, v, n in points]
-        )
+        return np.array([effective_wilson(*point, confidence) for point in points])
 
     roc = limits(recalls, variances[0], np.ones(len(_GRID)))
     # Below the Wilson upper bound for zero false positives, recall's lower bound is 0.
@@ -158,6 +194,16 @@ def _bands(
     roc[::-1, 0], roc[:, 1] = np.minimum.accumulate(roc[::-1, 0]), np.maximum.accumulate(roc[:, 1])
     flagged = np.maximum(_GRID / precisions, 1 / cases)
     return _band(_GRID, roc), _band(_GRID[1:], limits(precisions, variances[1], flagged)[1:])
+
+
+def _variances(heights: Array, resampled: Array, units: int) -> list[Variance]:
+    """The variance at each point, from `heights` by run and `resampled` by run and resample."""
+    scale = np.sqrt(units / (units - 1) / (resampled.shape[1] - 1))
+    deviations = scale * (resampled - resampled.mean(axis=1, keepdims=True))
+    return [
+        Influences.of_runs(at_point, [Influences(run, units - 1) for run in runs]).variance
+        for at_point, runs in zip(heights.T, deviations.transpose(2, 0, 1), strict=True)
+    ]
 
 
 def _effective_sizes(truth: Truth, scores: Array, rows: Array) -> tuple[float, float]:

@@ -16,13 +16,13 @@ from evalreport.stats.weights import effective_size
 
 
 def tally(test_set: TestSet, model: str) -> Tally | None:
-    """A classifier's rates over the test rows of all repeats. Guessing's have no intervals."""
+    """A classifier's rates over all repeats and runs. Guessing's have no intervals."""
     task = test_set.dataset.task
     if not task.classes or not test_set.fits(model).test[0].has_values:
         return None
-    answers = np.concatenate([prediction.values for prediction in test_set.fits(model).test])
+    runs = Prediction.join([part.without_tables for part in test_set.fits(model).test]).runs
     truth = test_set.design.truth.take(np.concatenate(test_set.design.rows))
-    totals = counts.Counts.of(truth, Prediction(answers))
+    totals = counts.Counts.of(truth.tiled(len(runs)), Prediction.join(runs))
     with np.errstate(invalid="ignore"):
         recalls = totals.right / totals.actual
         pooled = Tally(

@@ -12,7 +12,7 @@ from evalreport.execution.experiment import Experiment
 from evalreport.execution.phases import Fits
 from evalreport.metrics.prediction import Array, Prediction
 
-WEIGHT = "weight"
+WEIGHT, RUN = "weight", "run"
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,17 @@ class PredictionTable:
         }
         by_kind = sorted(rankings, key=lambda column: column.startswith(SCORE))
         is_weighted = any(experiment.dataset.weights for experiment in self.experiments.values())
-        return [*EXPORTED, *by_kind, *([WEIGHT] if is_weighted else []), ANSWER]
+        has_runs = any(
+            self.experiments[name].models[model].learner.runs for name, model in self.fits
+        )
+        return [*EXPORTED, *[RUN] * has_runs, *by_kind, *([WEIGHT] if is_weighted else []), ANSWER]
 
     def blocks(self, *, as_text: bool) -> Iterator[dict[str, Array]]:
-        """The columns that each model has on each split. An empty cell is None.
+        """The columns that each model has on each split, in each run. An empty cell is None.
 
         Classes have the type that they have in the data or, `as_text`, the spelling of the pages.
         """
-        for name, model, split, dataset, rows, prediction in self._parts():
+        for name, model, run, split, dataset, rows, prediction in self._parts():
             task, nothing = dataset.task, np.full(len(rows), None)
             classes = task.labels if as_text else task.classes
             predicted = _decoded(classes, prediction.values)
@@ -49,11 +52,13 @@ class PredictionTable:
                 _decoded(classes, dataset.y[rows]) if task.has_target else nothing,
                 predicted,
             ]
-            answers = _answers(self.experiments[name], model, split)
+            names = self.experiments[name].models[model].learner.runs
+            answers = _answers(self.experiments[name], model, run, split)
             if answers is None:
                 answers = predicted if task.has_target else nothing
             yield {
                 **dict(zip(EXPORTED, cells, strict=True)),
+                RUN: np.full(len(rows), names[run], object) if names else nothing,
                 **_rankings(dataset, prediction),
                 WEIGHT: dataset.weights.values[rows] if dataset.weights else np.ones(len(rows)),
                 ANSWER: answers,
@@ -66,10 +71,13 @@ class PredictionTable:
         frame = pd.concat(blocks, ignore_index=True)[self.columns].infer_objects()
         return frame.assign(split=_whole(frame["split"]), id=_whole(frame["id"]))
 
-    def _parts(self) -> Iterator[tuple[str, str, str, Dataset, Array, Prediction]]:
+    def _parts(self) -> Iterator[tuple[str, str, int, str, Dataset, Array, Prediction]]:
         for (name, model), outer in self.fits.items():
-            for part in _test_predictions(self.experiments[name], outer):
-                yield name, model, *part
+            for split, dataset, rows, prediction in _test_predictions(
+                self.experiments[name], outer
+            ):
+                for run, of_run in enumerate(prediction.runs):
+                    yield name, model, run, split, dataset, rows, of_run
 
 
 def _test_predictions(
@@ -95,10 +103,12 @@ def _decoded(classes: Sequence[object], values: Array) -> Array:
     return np.array([*classes, None], object)[values] if classes else values
 
 
-def _answers(experiment: Experiment, model: str, split: str) -> Array | None:
+def _answers(experiment: Experiment, model: str, run: int, split: str) -> Array | None:
     """A model's raw answers for a split, or None if they were not read from a file."""
     named = experiment.named_splits.get(split)
-    written = experiment.models[model].learner.answers.get(named.hash if named else split)
+    learner = experiment.models[model].learner
+    answers = learner.run_answers[run] if learner.run_answers else learner.answers
+    written = answers.get(named.hash if named else split)
     return None if written is None else np.asarray(written, object)
 
 

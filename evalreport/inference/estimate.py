@@ -129,18 +129,27 @@ class Design:
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """One model's score on one metric. `scores` has one per split, or per repeat if `pooled`."""
+    """One model's score on one metric. `scores` has one per split, or per repeat if `pooled`.
+
+    If its predictions are of several runs, `runs` has each one's estimate, and this is their mean.
+    """
 
     design: Design
     metric: Metric
     predictions: Sequence[Prediction]
     scores: Array
     pooled: bool
+    runs: Sequence["Estimate"] = ()
     _influences: dict["Measure", Influences] = field(default_factory=dict)
 
     @staticmethod
     def of(design: Design, metric: Metric, predictions: Sequence[Prediction]) -> "Estimate":
         """The estimate from each split's prediction. Raises `NotAvailable` if one has no score."""
+        if predictions[0].other_runs:
+            by_run = zip(*(prediction.runs for prediction in predictions), strict=True)
+            runs = [Estimate.of(design, metric, run) for run in by_run]
+            mean = np.mean([run.scores for run in runs], axis=0)
+            return Estimate(design, metric, predictions, mean, runs[0].pooled, runs)
         folds, pooled, scores = design.splits.folds, design.is_pooled(metric), []
         for repeat in (slice(start, start + folds) for start in range(0, len(predictions), folds)):
             scores += metric.over_folds(
@@ -156,20 +165,27 @@ class Estimate:
         """The influences that `measure` finds, measured once. Raises `NotEstimable` if it can't."""
         if measure not in self._influences:
             with np.errstate(all="ignore"):
-                self._influences[measure] = measure(self)
+                self._influences[measure] = self._over_runs(measure) if self.runs else measure(self)
         if not np.isfinite((influences := self._influences[measure]).by_unit).all():
             raise NotEstimable(TOO_FEW)
         return influences
+
+    def _over_runs(self, measure: "Measure") -> Influences:
+        scores = np.array([run.value for run in self.runs])
+        return Influences.of_runs(scores, [*map(measure, self.runs)])
 
     @cached_property
     def compared(self) -> "Estimate":
         """The estimate that comparisons use: this one, or its distance from the metric's ideal."""
         if (ideal := self.metric.ideal) is None:
             return self
-        scores = math.copysign(1, self.value - ideal) * (self.scores - ideal)
-        return Estimate(
-            self.design, self.metric.as_distance(self.value), self.predictions, scores, self.pooled
-        )
+        side, metric = math.copysign(1, self.value - ideal), self.metric.as_distance(self.value)
+
+        def distance(of: Estimate) -> Estimate:
+            scores, runs = side * (of.scores - ideal), [*map(distance, of.runs)]
+            return Estimate(of.design, metric, of.predictions, scores, of.pooled, runs)
+
+        return distance(self)
 
     @property
     def by_split(self) -> bool:
@@ -189,6 +205,7 @@ class Estimate:
     @cached_property
     def hits(self) -> Array:
         """Which rows of `truth` the model gets right, or passes."""
+        assert not self.runs, "A count of right answers would leave out the spread between runs."
         if isinstance(self.metric, GradeMetric):
             return np.asarray(item_grades(self.metric.column, self.once) == 1)
         return np.asarray(self.once.values == self.truth.values)
@@ -196,7 +213,9 @@ class Estimate:
     @cached_property
     def size(self) -> float:
         """The effective number of rows behind the score, or 0 if the metric has no such count."""
-        return self.metric.size(self.truth, self.once) if self.metric.size else 0
+        if not (size := self.metric.size):
+            return 0
+        return sum(size(self.truth, run) for run in self.once.runs) / len(self.once.runs)
 
     @property
     def rarest(self) -> float:
@@ -208,6 +227,9 @@ class Estimate:
     @cached_property
     def is_exact(self) -> bool:
         """Whether the score has no sampling variance, as with a constant's balanced accuracy."""
+        if self.runs:
+            values = [run.value for run in self.runs]
+            return all(run.is_exact for run in self.runs) and np.ptp(values) <= negligible(self)
         constant = all(
             prediction.ranking is not None and not np.ptp(array, axis=0).any()
             for prediction in self.predictions
@@ -239,6 +261,11 @@ def negligible(*estimates: Estimate) -> float:
     """The largest difference between these estimates that is only floating-point rounding."""
     least = 0 if estimates[0].metric.scale == "positive" else 1
     return 1e-10 * max(least, *(abs(estimate.value) for estimate in estimates))
+
+
+def with_most_runs(a: Estimate, b: Estimate) -> Estimate:
+    """The one of a pair that decides its method, since either's runs must be allowed for."""
+    return max(a, b, key=lambda estimate: len(estimate.runs))
 
 
 def difference(a: Estimate, b: Estimate) -> float:

@@ -134,11 +134,10 @@ def _with_runs(influences: Influences, estimate: Estimate, shares: Array) -> Inf
         return influences
     grades = estimate.metric.reads(estimate.once)
     assert grades is not None
-    if (runs := grades.shape[1]) == 1:
+    if grades.shape[1] == 1:
         return influences
     weights = weighed_truth(estimate).relative_weights
     scores = weights @ grades / weights.sum()
     by_row = (grades - scores).T * weights / weights.sum()
-    by_run = np.array([influence.by_unit(rows, estimate.design.units, shares) for rows in by_row])
-    explained = float(np.square(by_run - by_run.mean(axis=0)).sum()) / (runs - 1)
-    return replace(influences, runs=(influence.between_fits(scores, explained),), run_scores=scores)
+    by_run = (influence.by_unit(rows, estimate.design.units, shares) for rows in by_row)
+    return influences.with_runs(scores, [Influences(run, influences.df) for run in by_run])

@@ -48,7 +48,9 @@ class Pairer:
             return None
         if model.metric.name not in self._keys:
             fingerprint = self._fingerprint(model.metric, is_distance=model is not estimate)
-            self._keys[model.metric.name] = digest(method.key, self._hash, fingerprint)
+            # Runs change a method's name, and not its influences, so a build may add some.
+            kind = for_pair(model.runs[0]).key if model.runs else method.key
+            self._keys[model.metric.name] = digest(kind, self._hash, fingerprint)
         floor, (runs,) = floor_of(model), influences.runs or (Variance(0, 0),)
         # A projection that is not exact would give a skew that is all noise.
         has_skew = influences.cube_weight and len(influences.by_unit) <= _BY_UNIT
@@ -65,7 +67,7 @@ class Pairer:
             split_scores=influences.split_scores.tolist(),
             df=influences.df,
             **vars(influences.training),
-            run_variance=runs.value,
+            run_variance=runs.luck,
             runs=int(runs.df) + 1,
             width=floor.width,
             size=floor.size,

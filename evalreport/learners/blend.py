@@ -56,11 +56,25 @@ class Blend(Learner):
             features=features,
             unread=[feature for feature in features if feature not in read],
             traits=Traits(probabilities=by_probabilities, scores=False),
+            runs=tuple(map(" + ".join, zip(*(m.runs for m in members if m.runs), strict=False))),
         )
 
     def mean(self, predictions: Mapping[str, Prediction], task: Task) -> Prediction:
-        """The blend of each member's prediction for the same rows."""
-        parts, weights = [predictions[name] for name in self.weights], [*self.weights.values()]
+        """The blend of each member's prediction for the same rows.
+
+        Its first run blends the members' first, and so on. A member with one run is in each.
+        """
+        by_member = {name: predictions[name].runs for name in self.weights}
+        count = min((len(runs) for runs in by_member.values() if len(runs) > 1), default=1)
+        return Prediction.of_runs(
+            [
+                self._of_run([runs[index % len(runs)] for runs in by_member.values()], task)
+                for index in range(count)
+            ]
+        )
+
+    def _of_run(self, parts: Sequence[Prediction], task: Task) -> Prediction:
+        weights = [*self.weights.values()]
         if not len(parts[0].values):
             return Prediction(parts[0].values)
         if "probabilities" not in task.predictions:
@@ -122,9 +136,16 @@ class Blend(Learner):
         unknown = [
             quoted(n) for n, member in self.members.items() if not member.knows_training_rows
         ]
-        if not unknown:
-            return []
-        return [
-            f"The training rows of {joined(unknown, 'members')} are unknown: if they include these "
-            "test rows, its scores are too good."
-        ]
+        notes = []
+        if unknown:
+            notes.append(
+                f"The training rows of {joined(unknown, 'members')} are unknown: if they include "
+                "these test rows, its scores are too good."
+            )
+        if self.runs:
+            notes.append(
+                "Each of its runs blends one run of each member, in the order of their names."
+            )
+        if longer := [quoted(n) for n, m in self.members.items() if len(m.runs) > len(self.runs)]:
+            notes.append(f"It uses the first {len(self.runs)} runs of {joined(longer, 'members')}.")
+        return notes

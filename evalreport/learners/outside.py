@@ -12,10 +12,13 @@ import numpy as np
 from evalreport.core.errors import Answer, Refused, prefixed, question, within
 from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
+from evalreport.data.io.arrays import Arrays, read_arrays
 from evalreport.data.io.sources import read_file
+from evalreport.data.outside.arrays import array_table, listed_classes
 from evalreport.data.outside.columns import OutsidePrediction, classes_in, read_prediction
 from evalreport.data.outside.direction import Lean, lean_of
 from evalreport.data.outside.join import JoinedRows, by_external, identified, join, rows_of
+from evalreport.data.outside.runs import by_run
 from evalreport.data.outside.split_column import find_split_column
 from evalreport.data.parsing.cells import Cells
 from evalreport.learners.learner import UNKNOWN_TRAINING_ROWS, Learner, Traits
@@ -29,7 +32,7 @@ from evalreport.study.problems import Problems
 from evalreport.study.schema.models import ModelSpec
 from evalreport.study.schema.outside import PredictionsSpec
 from evalreport.study.schema.study import StudySpec
-from evalreport.tasks.labels import UNMATCHED, as_typed
+from evalreport.tasks.labels import UNMATCHED, as_typed, fold
 from evalreport.tasks.task import Task
 from evalreport.usercode.builder import Builder
 
@@ -68,14 +71,22 @@ class OutsidePredictions(Learner):
     def known_classes(self, name: str) -> Sequence[str]:
         # Whatever is wrong with the file is reported by `bound`.
         with suppress(Refused):
+            if self.spec.is_array:
+                return listed_classes(self._arrays, self.spec)
             return classes_in(self._rows_for(name)[0]) if self.spec.path else ()
         return ()
 
     def own_split(self, name: str, dataset: Dataset) -> Split | None:
         with suppress(Refused):
             cells, rows = dataset.metadata.predictions, np.arange(len(dataset.y))
-            if self.spec.path is not None:
-                cells, _ = by_external(self._rows_for(name)[0], list(dataset.externals))
+            if self.spec.is_array:
+                if not any("split" in map(fold, arrays) for arrays in self._arrays.values()):
+                    return None
+                cells = array_table(self._arrays, self.spec, dataset).cells
+            elif self.spec.path is not None:
+                cells = self._rows_for(name)[0]
+            if cells and self.spec.path is not None:
+                cells, _ = by_external(cells, list(dataset.externals))
             if cells and (split_column := find_split_column(cells)):
                 rows = identified(cells, dataset)[1] if self.spec.path else rows
                 test = np.setdiff1d(rows[split_column.test], [UNMATCHED])
@@ -83,35 +94,52 @@ class OutsidePredictions(Learner):
         return None
 
     def bound(self, name: str, splitter: Splitter, problems: Problems) -> Learner:
-        spec, dataset, splits = self.spec, splitter.dataset, split_names(*splitter.outer)
-        tests = {key: split.test for key, split in splits.items()}
+        spec, dataset, run, readings = self.spec, splitter.dataset, self.spec.run, []
         with within("predictions"):
             if spec.path is None:
                 assert dataset.metadata.predictions is not None
-                cells, joined = dataset.metadata.predictions, JoinedRows(list(tests.values()))
-                others = {
-                    n: e.metadata.predictions
-                    for n, e in dataset.externals.items()
-                    if e.metadata.predictions
-                }
-                _check_class(spec, name, dataset.task)
+                cells = dataset.metadata.predictions
+            elif spec.is_array:
+                cells, run, reading = array_table(self._arrays, spec, dataset)
+                readings.append(Reading(text=reading, model=self.name))
             else:
                 cells, refusals = self._rows_for(name)
                 for refusal in refusals[:-1]:
                     problems.at("predictions").add(refusal)
                 if refusals:
                     raise refusals[-1]
-                _check_class(spec, name, dataset.task)
-                cells, others = by_external(cells, list(dataset.externals))
-                joined = join(cells, dataset, tests)
-            split_column = find_split_column(cells)
-            # Rows that are never tested need no answer.
-            used = np.unique(np.concatenate(joined.places))
-            whole, written, unmatched = read_prediction(cells.take(used), spec, dataset.task)
-            external = {
-                n: self._predict_external(external_set, others.get(n))
-                for n, external_set in dataset.externals.items()
+            _check_class(spec, name, dataset.task)
+            with within("run"):
+                of_runs = by_run(cells, run)
+            runs = {}
+            for key, of_run in of_runs.items():
+                with prefixed(f"in the run {quoted(key)}, " * (len(of_runs) > 1)):
+                    runs[key] = self._of_run(of_run, splitter)
+            learner = replace(_together(runs), readings=tuple(readings))
+        return learner if spec.score is None else learner._with_direction(splitter)
+
+    def _of_run(self, cells: Cells, splitter: Splitter) -> "OutsidePredictions":
+        """The learner with the predictions of one run, which are in these `cells`."""
+        spec, dataset, splits = self.spec, splitter.dataset, split_names(*splitter.outer)
+        tests = {key: split.test for key, split in splits.items()}
+        if spec.path is None:
+            joined = JoinedRows(list(tests.values()))
+            others = {
+                n: e.metadata.predictions
+                for n, e in dataset.externals.items()
+                if e.metadata.predictions
             }
+        else:
+            cells, others = by_external(cells, list(dataset.externals))
+            joined = join(cells, dataset, tests)
+        split_column = find_split_column(cells)
+        # Rows that are never tested need no answer.
+        used = np.unique(np.concatenate(joined.places))
+        whole, written, unmatched = read_prediction(cells.take(used), spec, dataset.task)
+        external = {
+            n: self._predict_external(external_set, others.get(n))
+            for n, external_set in dataset.externals.items()
+        }
         places = {
             split.hash: np.searchsorted(used, rows)
             for split, rows in zip(splits.values(), joined.places, strict=True)
@@ -123,7 +151,7 @@ class OutsidePredictions(Learner):
             if isinstance(outcome, OutsidePrediction) and outcome.answers is not None:
                 answers[key] = outcome.answers
         traits = Traits(None, whole.probabilities is not None, whole.scores is not None)
-        learner = replace(
+        return replace(
             self,
             traits=traits,
             predictions={key: whole.take(rows) for key, rows in places.items()},
@@ -137,14 +165,13 @@ class OutsidePredictions(Learner):
             retested=int(split_column.train[used].sum()) if split_column else 0,
             padded_id=joined.padded,
         )
-        return learner if spec.score is None else learner._with_direction(splitter)
 
     def lean(self, splitter: Splitter) -> Lean:
         """How well the score, in the study's direction, ranks the rows that rank the models."""
         splits, truth = splitter.outer[0], splitter.dataset.truth
-        scores = Prediction.join([self.predictions[s.hash] for s in splits.first_repeat]).scores
-        assert scores is not None
-        return lean_of(scores[:, truth.positive], truth.take(splits.tested))
+        runs = Prediction.join([self.predictions[s.hash] for s in splits.first_repeat]).runs
+        scores = [run.scores[:, truth.positive] for run in runs if run.scores is not None]
+        return Lean.of_runs([lean_of(of_run, truth.take(splits.tested)) for of_run in scores])
 
     def _with_direction(self, splitter: Splitter) -> "OutsidePredictions":
         """Sets the score's sign. Raises a question if neither the study nor the data give it."""
@@ -167,6 +194,10 @@ class OutsidePredictions(Learner):
             *(answers if lean.auc < 0.5 else answers[::-1]),
             key="predictions",
         )
+
+    @cached_property
+    def _arrays(self) -> dict[str, Arrays]:
+        return read_arrays(self.code.folder / (self.spec.path or ""))
 
     @cached_property
     def _file(self) -> Cells:
@@ -220,6 +251,8 @@ class OutsidePredictions(Learner):
         if self.by_split:
             caveat = "They go by this study's splits; how each was trained cannot be checked."
         notes = [f"Its predictions were made elsewhere, and read from {origin}. {caveat}"]
+        if self.spec.run and not self.runs:
+            notes.append("The study asks for its runs, and there is only one.")
         if self.spec.score is not None:
             notes.append(
                 f"Its score, {quoted(self.spec.score)}, is no probability: a "
@@ -227,6 +260,46 @@ class OutsidePredictions(Learner):
                 f"{quoted(splitter.dataset.task.positive_title or '')}."
             )
         return notes
+
+
+def _together(runs: Mapping[str, OutsidePredictions]) -> OutsidePredictions:
+    """One learner from that of each run. All must give the same kinds of prediction."""
+    (first_name, first), learners = next(iter(runs.items())), runs.values()
+    if len(runs) == 1:
+        return first
+    for name, run in runs.items():
+        if _kinds(run) != _kinds(first):
+            raise Refused(
+                f"the runs {quoted(first_name)} and {quoted(name)} do not fill the same columns, "
+                "or only one of them names its splits. Save every run in the same way."
+            )
+    return replace(
+        first,
+        runs=tuple(runs),
+        run_answers=[run.answers for run in learners],
+        predictions={
+            key: Prediction.of_runs([run.predictions[key] for run in learners])
+            for key in first.predictions
+        },
+        external={key: _on_external(runs, key) for key in first.external},
+        unmatched=[*dict.fromkeys(answer for run in learners for answer in run.unmatched)],
+        retested=max(run.retested for run in learners),
+        padded_id=next(filter(None, (run.padded_id for run in learners)), None),
+    )
+
+
+def _kinds(run: OutsidePredictions) -> tuple[bool, list[str]]:
+    return run.by_split, [*next(iter(run.predictions.values())).arrays]
+
+
+def _on_external(runs: Mapping[str, OutsidePredictions], key: str) -> Prediction | str:
+    """Every run's prediction for an external set, or why some run has none."""
+    outcomes = {name: run.external[key] for name, run in runs.items()}
+    given = [outcome for outcome in outcomes.values() if isinstance(outcome, Prediction)]
+    for name, outcome in outcomes.items():
+        if isinstance(outcome, str):
+            return f"Its run {quoted(name)} has no predictions here." if given else outcome
+    return Prediction.of_runs(given)
 
 
 def _check_class(spec: PredictionsSpec, dataset: str, task: Task) -> None:

@@ -4,12 +4,13 @@ import inspect
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from evalreport.core.errors import Refused, unknown
-from evalreport.metrics import counts, losses, operating
+from evalreport.metrics import counts, losses, operating, ranking
 from evalreport.metrics.metric import ENOUGH_CASES, Metric, loss, share
-from evalreport.metrics.table import averaged
+from evalreport.metrics.table import MULTICLASS, averaged
 
 Maker = Callable[..., Metric]
 
@@ -97,6 +98,19 @@ def _pinball(quantile: float) -> Metric:
     return loss(f"Pinball loss at {_percent(quantile)}", meaning, formula)
 
 
+def _top_k(k: int = 2) -> Metric:
+    if type(k) is not int or k < 1:
+        raise Refused("must be a whole number above 0.", "k")
+    usual = MULTICLASS["top_k_accuracy"]
+    likeliest = "the likeliest" if k == 1 else f"among the {k} likeliest"
+    return replace(
+        usual,
+        title=f"Top-{k} accuracy",
+        meaning=usual.meaning if k == 2 else f"how often the true class is {likeliest}",
+        formula=partial(ranking.top_k_accuracy, k=k),
+    )
+
+
 BINARY_MAKERS: dict[str, Maker] = {
     "net_benefit": _net_benefit,
     "cost": _cost,
@@ -109,17 +123,18 @@ BINARY_MAKERS: dict[str, Maker] = {
     ),
     "fbeta": _fbeta("positive"),
 }
-MULTICLASS_MAKERS: dict[str, Maker] = {"fbeta": _fbeta("macro")}
+MULTICLASS_MAKERS: dict[str, Maker] = {"fbeta": _fbeta("macro"), "top_k_accuracy": _top_k}
 REGRESSION_MAKERS: dict[str, Maker] = {"pinball": _pinball}
-MAKERS = BINARY_MAKERS | REGRESSION_MAKERS
+MAKERS = MULTICLASS_MAKERS | BINARY_MAKERS | REGRESSION_MAKERS
 
 
 def made(name: str, maker: Maker, params: Mapping[str, Any]) -> Metric:
     """Builds a metric by calling `maker` with `params`. Refuses unknown and missing arguments."""
-    takes = list(inspect.signature(maker).parameters)
+    parameters = inspect.signature(maker).parameters
+    takes = list(parameters)
     for key in params.keys() - takes:
         raise unknown(f'{name} has no argument "{key}".', key, takes, key)
-    if len(params) < len(takes):
+    if any(key not in params and p.default is p.empty for key, p in parameters.items()):
         arguments = ", ".join(f"{key} = ..." for key in takes)
         raise Refused(
             f'The metric "{name}" needs arguments. Give them in a [metrics.NAME] table, as '

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from evalreport.metrics.prediction import Array, Needs, Prediction, Truth
-from evalreport.metrics.statistic import NO_CLASSES, NotAvailable, Rescaled, Statistic
+from evalreport.metrics.statistic import NO_CLASSES, NotAvailable, OfRuns, Rescaled, Statistic
 from evalreport.results.scores import MetricInfo
 
 Formula = Callable[[Truth, Prediction], Statistic]
@@ -130,7 +130,7 @@ class Metric:
         if self.needs == "values":
             return prediction.without_tables
         if self.needs == "scores" and prediction.scores is not None:
-            return replace(prediction, probabilities=None)
+            return prediction.in_each_run(lambda run: replace(run, probabilities=None))
         return prediction
 
     def joined(self, predictions: Sequence[Prediction], rows: Array | None = None) -> Prediction:
@@ -150,6 +150,8 @@ class Metric:
                 f'Every scored row is of the class "{truth.titles[present[0]]}", and this metric '
                 "needs rows of two classes."
             )
+        if prediction.other_runs:
+            return OfRuns([self.formula(truth, run) for run in prediction.runs])
         return self.formula(truth, prediction)
 
     def score(self, truth: Truth, prediction: Prediction) -> float:

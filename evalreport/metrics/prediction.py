@@ -1,6 +1,6 @@
 """The inputs of a metric: `Truth` (y_true and its context) and `Prediction` (y_pred)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -47,6 +47,10 @@ class Truth:
             scales=_taken(self.scales, rows),
             columns={name: column[rows] for name, column in self.columns.items()},
         )
+
+    def tiled(self, times: int) -> "Truth":
+        """The rows again for each of so many runs, for means that need no interval."""
+        return self if times == 1 else self.take(np.tile(np.arange(len(self)), times))
 
     @cached_property
     def relative_weights(self) -> Array:
@@ -112,6 +116,9 @@ class Prediction:
     Graded items have `grades` by item, metric and run, and the primary metric's as their `values`.
     `grade_noise`, by item and metric, is a grade's sampling variance, or NaN if that is unknown.
     `grade_weights`, also by item and metric, multiply the truth's weights.
+
+    A model that was trained several times has one run's arrays here, and the rest in `other_runs`.
+    A metric scores each of `runs`, and takes the mean.
     """
 
     values: Array
@@ -121,6 +128,7 @@ class Prediction:
     grade_noise: Array | None = None
     grade_weights: Array | None = None
     unlabelled: Array | None = None
+    other_runs: tuple["Prediction", ...] = ()
 
     def __post_init__(self) -> None:
         for name in _BY_CLASS:
@@ -131,7 +139,26 @@ class Prediction:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # NumPy would pickle a broadcast table at its full size.
-        return Prediction, tuple(map(self.arrays.get, vars(self)))
+        fields = {**self.arrays, "other_runs": self.other_runs}
+        return Prediction, tuple(map(fields.get, vars(self)))
+
+    @staticmethod
+    def of(arrays: Mapping[str, Array]) -> "Prediction":
+        """The prediction of one run, from its `arrays`."""
+        return Prediction(**arrays, other_runs=())
+
+    @staticmethod
+    def of_runs(runs: Sequence["Prediction"]) -> "Prediction":
+        """The prediction of a model from that of each of its runs, for the same rows."""
+        return replace(runs[0], other_runs=tuple(runs[1:])) if len(runs) > 1 else runs[0]
+
+    @property
+    def runs(self) -> tuple["Prediction", ...]:
+        """Each run's own prediction. Most models have one."""
+        return (replace(self, other_runs=()), *self.other_runs) if self.other_runs else (self,)
+
+    def in_each_run(self, change: Callable[["Prediction"], "Prediction"]) -> "Prediction":
+        return Prediction.of_runs([*map(change, self.runs)])
 
     @property
     def arrays(self) -> dict[str, Array]:
@@ -139,7 +166,7 @@ class Prediction:
         return {
             name: unrepeated(array) if name in _BY_CLASS else array
             for name, array in vars(self).items()
-            if array is not None
+            if array is not None and name != "other_runs"
         }
 
     @property
@@ -153,17 +180,16 @@ class Prediction:
         return self.probabilities if self.scores is None else self.scores
 
     def take(self, rows: Array) -> "Prediction":
-        return Prediction(
-            **{
-                name: array if name in _BY_CLASS and len(array) == 1 else array[rows]
-                for name, array in self.arrays.items()
-            }
-        )
+        taken = {
+            name: array if name in _BY_CLASS and len(array) == 1 else array[rows]
+            for name, array in self.arrays.items()
+        }
+        return Prediction(**taken, other_runs=tuple(run.take(rows) for run in self.other_runs))
 
     @property
     def without_tables(self) -> "Prediction":
         """The prediction without probabilities and scores, which are large for many classes."""
-        return replace(self, probabilities=None, scores=None)
+        return self.in_each_run(lambda run: replace(run, probabilities=None, scores=None))
 
     @staticmethod
     def join(parts: Sequence["Prediction"], rows: Array | None = None) -> "Prediction":
@@ -179,7 +205,8 @@ class Prediction:
             if all(array is not None for array in arrays):
                 repeats = name in _BY_CLASS and _repeat_one_row(arrays)
                 joined[name] = arrays[0][:1] if repeats else _stacked(arrays, rows)
-        return Prediction(**joined)
+        by_run = zip(*(part.other_runs for part in parts), strict=True)
+        return Prediction(**joined, other_runs=tuple(Prediction.join(run, rows) for run in by_run))
 
 
 def unrepeated(table: Array) -> Array:

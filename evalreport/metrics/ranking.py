@@ -11,6 +11,7 @@ from evalreport.metrics.counts import MANY_CLASSES, Counts, OfCounts
 from evalreport.metrics.metric import Formula
 from evalreport.metrics.prediction import Array, Prediction, Truth, unrepeated
 from evalreport.metrics.statistic import (
+    NotAvailable,
     OfMeans,
     OfRows,
     Rescaled,
@@ -151,7 +152,11 @@ def average_precision(judged: Judged, truth: Truth, prediction: Prediction) -> O
     return OfRows(len(truth), mean_precision, influences)
 
 
-def top_two_accuracy(truth: Truth, prediction: Prediction) -> OfMeans:
+def top_k_accuracy(truth: Truth, prediction: Prediction, k: int = 2) -> OfMeans:
+    if k >= len(truth.classes):
+        raise NotAvailable(
+            f"With {len(truth.classes)} classes, the top {k} always have the true one."
+        )
     # As in scikit-learn, a tie goes to the later class.
-    best = np.argsort(unrepeated(ranking_of(prediction)), axis=1, kind="stable")[:, -2:]
+    best = np.argsort(unrepeated(ranking_of(prediction)), axis=1, kind="stable")[:, -k:]
     return OfMeans(truth, [(best == truth.values[:, None]).any(axis=1)])

@@ -136,6 +136,23 @@ class Rescaled:
         return None if influence is None else self.factor * influence
 
 
+@dataclass(frozen=True, eq=False)
+class OfRuns:
+    """The mean of a statistic over a model's runs, which all predicted the same rows."""
+
+    runs: Sequence[Statistic]
+
+    def value(self) -> float:
+        return float(np.mean([run.value() for run in self.runs]))
+
+    def resampled(self, units: Array, counts: Array) -> Array:
+        return np.asarray(np.mean([run.resampled(units, counts) for run in self.runs], axis=0))
+
+    def influence(self) -> Array | None:
+        known = [by_row for run in self.runs if (by_row := run.influence()) is not None]
+        return np.mean(known, axis=0) if len(known) == len(self.runs) else None
+
+
 def probabilities_of(prediction: Prediction) -> Array:
     if prediction.probabilities is None:
         raise NotAvailable("The model gives no probabilities.")

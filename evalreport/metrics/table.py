@@ -266,7 +266,7 @@ MULTICLASS: dict[str, Metric] = {
     "top_k_accuracy": share(
         "Top-2 accuracy",
         "how often the true class is among the two likeliest",
-        ranking.top_two_accuracy,
+        ranking.top_k_accuracy,
         counts.all_rows,
         needs="scores",
         requires=_ANY_ROWS,

@@ -24,6 +24,8 @@ def apply_threshold(prediction: Prediction, threshold: float | None, truth: Trut
     """Reassigns classes: positive where the score is at least `threshold`. None changes nothing."""
     if threshold is None:
         return prediction
+    if prediction.other_runs:
+        return prediction.in_each_run(lambda run: apply_threshold(run, threshold, truth))
     if prediction.probabilities is not None and not 0 <= threshold <= 1 + 1e-9:
         raise NotAvailable(
             f"The threshold {threshold:g} is no probability, and the model gives them."

@@ -78,7 +78,38 @@ class Influences:
         between = (by_repeat - mean).ravel() / math.sqrt(repeats - 1) if repeats > 1 else _empty()
         return Influences(mean, df, cube_weight, between)
 
+    @staticmethod
+    def mean(runs: Sequence["Influences"]) -> "Influences":
+        """The influences on the mean of several runs' scores, from those on each."""
+        arrays = ("by_unit", "between_repeats", "strata", "split_scores")
+        means = {name: np.mean([getattr(run, name) for run in runs], axis=0) for name in arrays}
+        return replace(runs[0], **means)
+
+    @staticmethod
+    def of_runs(scores: NDArray[Any], runs: Sequence["Influences"]) -> "Influences":
+        """What the variance of the mean of these `scores` is made from, given each one's."""
+        return Influences.mean(runs).with_runs(scores, runs) if len(runs) > 1 else runs[0]
+
+    def with_runs(self, scores: NDArray[Any], runs: Sequence["Influences"]) -> "Influences":
+        """These influences of a mean of runs, with the spread of their `scores` added.
+
+        `runs` are the influences on each score. They tell how much of it is already counted,
+        since runs that are equally good still err on different rows.
+        """
+        mean = Influences.mean(runs)
+        explained = sum((run - mean).variance.value for run in runs) / (len(runs) - 1)
+        spread = between_fits(scores, explained)
+        if len(runs) == 2:
+            # Two runs often agree by chance, which does not show that a third would.
+            spread = replace(spread, value=max(spread.value, tuned.TWO_RUNS * explained / 2))
+        return replace(self, runs=(spread,), run_scores=scores)
+
     def __sub__(self, other: "Influences") -> "Influences":
+        # One model's first run has nothing in common with another's.
+        runs = (*self.runs, *(replace(spread, skew=-spread.skew) for spread in other.runs))
+        if self.runs and other.runs:
+            # Four runs or more seldom all agree by chance, so they need no least value.
+            runs = tuple(replace(spread, value=spread.luck) for spread in runs)
         return replace(
             self,
             by_unit=self.by_unit - other.by_unit,
@@ -86,8 +117,7 @@ class Influences:
             between_repeats=self.between_repeats - other.between_repeats,
             strata=self.strata - other.strata,
             split_scores=self.split_scores - other.split_scores,
-            # One model's first run has nothing in common with another's.
-            runs=self.runs + other.runs,
+            runs=runs,
             run_scores=_empty(),
         )
 

@@ -87,7 +87,7 @@ def read_one(path: Path, target: str, read: ReadSpec, allowance: Allowance) -> R
     with unpacked(path, allowance) as (name, content):
         file: Any = content
         head, file_format = file.peek(_HEAD_BYTES)[:_HEAD_BYTES], format_of(name)
-        _check_start(name, head, file_format)
+        check_start(name, head, file_format)
         if file_format.is_text:
             return _read_text(name, file, head, file_format, target, read)
         if not _count_controls(head.decode("latin-1")):
@@ -96,7 +96,7 @@ def read_one(path: Path, target: str, read: ReadSpec, allowance: Allowance) -> R
         return _read_binary(name, file, file_format, target, read, allowance)
 
 
-def _check_start(name: str, head: bytes, file_format: Format) -> None:
+def check_start(name: str, head: bytes, file_format: Format | None = None) -> None:
     """Raises `Refused` if a file is empty, a Git LFS pointer, a nested archive or misnamed."""
     if not head:
         raise NoRows("the file is empty.")

@@ -150,14 +150,18 @@ def _read_folder(folder: Path) -> RawTable:
     return read_parquet_folder(folder)
 
 
-def _read_glob(pattern: Path, target: str, read: ReadSpec) -> RawTable:
+def matched_files(pattern: Path) -> dict[str, Path]:
+    """The files that a glob matches, by their paths from the folder that they share."""
     files = files_at(pattern)
     if not files:
         raise Refused(f"no file matches {pattern}.", code="unknown-name")
-    tables, top = {}, os.path.commonpath([file.parent for file in files])
-    allowance = Allowance()
-    for file in files:
-        name = file.relative_to(top).as_posix()
+    top = os.path.commonpath([file.parent for file in files])
+    return {file.relative_to(top).as_posix(): file for file in files}
+
+
+def _read_glob(pattern: Path, target: str, read: ReadSpec) -> RawTable:
+    tables, allowance = {}, Allowance()
+    for name, file in matched_files(pattern).items():
         with reading(name), naming(name), suppress(NoRows):
             tables[name] = read_one(file, target, read, allowance)
     return stacked(tables)

@@ -24,7 +24,7 @@ PROBABILITY, SCORE = "probability_", "score_"
 EXPORTED, ANSWER = ("dataset", "model", "split", "id", "actual", "prediction"), "answer"
 _BY_CLASS = re.compile(r"(probability|score)[-_.\s](.+)", re.IGNORECASE | re.DOTALL)
 # Probabilities are often saved with two decimals.
-_ROUNDING = 0.005
+ROUNDING = 0.005
 
 
 class OutsidePrediction(NamedTuple):
@@ -197,7 +197,7 @@ def _probabilities(cells: Cells, spec: PredictionsSpec, task: Task) -> Array | N
         table[:, code] = column
     totals = table.sum(axis=1, keepdims=True)
     error = np.abs(totals - 1)
-    invalid = ((table < 0) | (table > 1) | (error > min(_ROUNDING * classes + 1e-9, 0.1))).any(
+    invalid = ((table < 0) | (table > 1) | (error > min(ROUNDING * classes + 1e-9, 0.1))).any(
         axis=1
     )
     if invalid.any():

@@ -1,5 +1,6 @@
 """Tells from the data which end of a score, such as a scorecard's points, is the positive class."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,12 @@ class Lean(NamedTuple):
 
     auc: float
     side: int
+
+    @staticmethod
+    def of_runs(runs: Sequence["Lean"]) -> "Lean":
+        """The runs' mean AUC, with a side only if all of them show it."""
+        sides = {run.side for run in runs}
+        return Lean(sum(run.auc for run in runs) / len(runs), 0 if len(sides) > 1 else runs[0].side)
 
 
 def lean_of(scores: Array, truth: Truth) -> Lean:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from evalreport.core.errors import Answer, Refused, question
 from evalreport.data.dataset import Dataset
+from evalreport.data.outside.runs import run_answers
 from evalreport.data.outside.split_column import SPLIT_LABELS
 from evalreport.data.parsing.cells import Cells
 from evalreport.metrics.prediction import Array
@@ -151,7 +152,8 @@ def _check_positions(cells: Cells, ids: pd.Series, rows: int) -> None:
 
 def _check_once(cells: Cells, ids: pd.Series, rows: Array, split: Array) -> None:
     """Refuses an id that has several predictions in one split."""
-    repeated = pd.DataFrame({"row": rows, "split": split}).duplicated() & (rows != UNMATCHED)
+    keys, known = pd.DataFrame({"row": rows, "split": split}), np.flatnonzero(rows != UNMATCHED)
+    repeated = keys.duplicated() & (rows != UNMATCHED)
     if repeated.any():
         first, hint = int(repeated.argmax()), ""
         for key in ("dataset", "model"):
@@ -159,4 +161,8 @@ def _check_once(cells: Cells, ids: pd.Series, rows: Array, split: Array) -> None
             if column and cells.text(column).nunique() > 1:
                 label = cells.text(column).iloc[0]
                 hint = f' Choose one {key}: predictions = {{ path = ..., {key} = "{label}" }}.'
-        raise Refused(f"{cells.table.place(first)} repeats the id {quoted(ids.iloc[first])}.{hint}")
+        cause = f"{cells.table.place(first)} repeats the id {quoted(ids.iloc[first])}.{hint}"
+        if answers := run_answers(cells.take(known), keys.iloc[known]):
+            raise question(cause, *answers)
+        runs = ' If the file has several runs of training, name their column: run = "COLUMN".'
+        raise Refused(cause if hint else cause + runs)

@@ -1,18 +1,30 @@
 """The tables for models that were trained elsewhere."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from evalreport.study.schema.datasets import ReadSpec
 from evalreport.study.schema.tables import FileKey, Names, Scalar, Some, TomlTable
 
+Holds = Literal["probabilities", "log_probabilities", "logits", "scores"]
+
 
 class PredictionsSpec(TomlTable):
     """Predictions that were made elsewhere: in a file, or in the dataset's own columns."""
 
     path: Annotated[str | None, FileKey()] = None
-    """A table of predictions. Default: the dataset's own."""
+    """A table of predictions, or a `.npy` or `.npz` file. Default: the dataset's own table."""
+    run: str | None = None
+    """What tells training runs apart, such as seeds: a column, `"file"` for each file of a glob, or
+    `"axis"` for the other axis of an array. The score is the mean of the runs' scores."""
+    key: str | None = None
+    """The array of predictions, if a `.npz` file has several."""
+    holds: Holds | None = None
+    """What an array's numbers are. Default: what their range and their sums show."""
+    classes: Some[Scalar] | None = None
+    """The class of each column or code of an array. A single column is for the last. Default: the
+    file's array `classes`, or else the sorted classes."""
     column: str | None = None
     """The column of predictions. Default in a file: `prediction`."""
     probability: str | None = None
@@ -35,6 +47,10 @@ class PredictionsSpec(TomlTable):
         return [name for name in named if name and self.path is None]
 
     @property
+    def is_array(self) -> bool:
+        return (self.path or "").lower().endswith((".npy", ".npz"))
+
+    @property
     def only_ranks(self) -> bool:
         """Whether the study names a score, and neither classes nor probabilities."""
         return self.score is not None and self.column is None and self.probability is None
@@ -46,7 +62,13 @@ class PredictionsSpec(TomlTable):
         if self.score is None:
             self.none_of("higher_is_positive", reason='is for a score = "NAME", and there is none.')
         if self.path is None:
-            self.none_of("model", "dataset", "read", reason="is for a file, and there is no path.")
+            for_files = "model", "dataset", "read", "run"
+            self.none_of(*for_files, reason="is for a file, and there is no path.")
+        if self.is_array:
+            for_tables = "column", "probability", "score", "model", "dataset", "read"
+            self.none_of(*for_tables, reason='is for a table. Choose an array with key = "NAME".')
+        else:
+            self.none_of("key", "holds", "classes", reason="is for a .npy or .npz file.")
         return self
 
 

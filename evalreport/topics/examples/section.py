@@ -226,6 +226,8 @@ def _table(
         notes.append(f"Cells past {examples.characters} characters are cut in the middle, at “…”.")
     if any(topics.ask(hooks.GRADED_REPEATEDLY, view)):
         notes.append("A mark is over all of an item's samples, and any answer is the worst one's.")
+    if any(model.runs for model in view.dataset.models.values()):
+        notes.append("With several runs, a mark is their mean, and the answer is the worst run's.")
     if view.dataset.weights:
         notes.append("Counts take no account of the weights.")
     if view.dataset.cohorts:

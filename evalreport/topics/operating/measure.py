@@ -24,6 +24,7 @@ from evalreport.results.operating import (
 )
 from evalreport.results.rounding import decimals
 from evalreport.stats.disclosure import roundest
+from evalreport.stats.runs import mean_count
 
 _EVEN_STEPS = 50
 _QUANTILES = 40
@@ -36,9 +37,15 @@ _ENDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
 def thresholds(
     truth: Truth, prediction: Prediction, metrics: Sequence[Metric], chosen: float | None
 ) -> Thresholds:
-    """Rates, counts and costs at a range of thresholds, with any `chosen` one among them."""
+    """Rates, counts and costs at a range of thresholds, with any `chosen` one among them.
+
+    With several runs, each is the mean of theirs at that threshold.
+    """
+    runs = prediction.runs
+    by_run = [Sweep.of(positive_scores(run, truth), truth.positive, truth) for run in runs]
+    truth, prediction = truth.tiled(len(runs)), Prediction.join(runs)
     scores, chances = positive_scores(prediction, truth), prediction.probabilities is not None
-    sweep = Sweep.of(scores, truth.positive, truth)
+    sweep = Sweep.of(scores, truth.positive, truth) if len(runs) > 1 else by_run[0]
     used = _default(truth, prediction) if chosen is None else chosen
     # Counts are of all rows, even those of no weight, as in the confusion matrix.
     rows = Sweep.of(scores, truth.positive, replace(truth, weights=np.ones(len(truth))))
@@ -47,19 +54,22 @@ def thresholds(
     exact = [_just_below(rows, index) for index in best if index + 1 < len(rows.scores)]
     # The lowest score needs no threshold of its own, since the grid has one.
     cuts = np.unique([*grid, *exact, *([] if used is None else [used])])
-    (flagged, caught_weight), positives = sweep.at(cuts), sweep.caught[-1]
+    flagged, caught_weight = np.stack([run.at(cuts) for run in by_run], axis=1)
+    positives, flagging = by_run[0].caught[-1], (flagged > 0).sum(axis=0)
+    precisions = (caught_weight / np.where(flagged > 0, flagged, 1)).sum(axis=0)
     flagged_rows, caught = rows.at(cuts)
+    cases = rows.caught[-1] // len(runs)
     return Thresholds(
         scale="probability" if chances else "score",
         thresholds=cuts.tolist(),
-        precision=(caught_weight / np.where(flagged > 0, flagged, np.nan)).tolist(),
-        recall=(caught_weight / positives).tolist(),
-        f1=(2 * caught_weight / (flagged + positives)).tolist(),
+        precision=(precisions / np.where(flagging, flagging, np.nan)).tolist(),
+        recall=(caught_weight / positives).mean(axis=0).tolist(),
+        f1=(2 * caught_weight / (flagged + positives)).mean(axis=0).tolist(),
         counts=ThresholdCounts(
-            positives=rows.caught[-1],
-            negatives=rows.flagged[-1] - rows.caught[-1],
-            caught=caught.tolist(),
-            false_alarms=(flagged_rows - caught).tolist(),
+            positives=cases,
+            negatives=rows.flagged[-1] // len(runs) - cases,
+            caught=(cases - mean_count(rows.caught[-1] - caught, len(runs))).tolist(),
+            false_alarms=mean_count(flagged_rows - caught, len(runs)).tolist(),
         ),
         used=used,
         costs={m.name: _costs(truth, prediction, cuts, m) for m in priced},
@@ -148,11 +158,22 @@ def gains(sweep: Sweep, metrics: Sequence[Metric]) -> Curve | None:
     return Curve(x=shares.tolist(), y=np.interp(shares, flagged, caught).tolist())
 
 
+def _mean_gains(truth: Truth, prediction: Prediction, metrics: Sequence[Metric]) -> Curve | None:
+    positive = truth.positive or 0
+    rankings = (run.ranking for run in prediction.runs if run.ranking is not None)
+    sweeps = (Sweep.of(ranking[:, positive], positive, truth) for ranking in rankings)
+    if not (runs := [*filter(None, (gains(sweep, metrics) for sweep in sweeps))]):
+        return None
+    return Curve(x=runs[0].x, y=np.mean([run.y for run in runs], axis=0).tolist())
+
+
 def net_benefit(truth: Truth, prediction: Prediction, metrics: Sequence[Metric]) -> Curve | None:
     """The decision curve of Vickers and Elkin (2006)."""
     named = [m.params["threshold"] for m in metrics if m.builtin == "net_benefit"]
     if not named or prediction.probabilities is None:
         return None
+    # The benefit is a mean over rows, so that of all runs' rows is the mean of the runs'.
+    truth, prediction = truth.tiled(len(prediction.runs)), Prediction.join(prediction.runs)
     sweep = Sweep.of(positive_scores(prediction, truth), truth.positive, truth)
     needed = 2 * max(*named, sweep.caught[-1] / sweep.flagged[-1])
     end = next((end for end in _ENDS if end >= needed), 1)
@@ -172,11 +193,10 @@ def measure(test_set: TestSet, model: str) -> Fields:
     )
     if not test_set.dataset.task.is_binary or prediction.ranking is None:
         return {}
-    positive = truth.positive or 0
     rates = thresholds(truth, prediction, metrics, test_set.threshold(model))
     return {
         "thresholds": _as_written(rates) if test_set.flags_low_scores(model) else rates,
-        "gains": gains(Sweep.of(prediction.ranking[:, positive], positive, truth), metrics),
+        "gains": _mean_gains(truth, prediction, metrics),
         "net_benefit": net_benefit(truth, prediction, metrics),
     }
 

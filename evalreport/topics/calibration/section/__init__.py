@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import get_args
 
+from evalreport.report import runs
 from evalreport.report.blocks import Blocks, Bullets, Details, Grid, Paragraph, Styled, Text
 from evalreport.report.figures import Cell, Table, TableColumn, folded
 from evalreport.report.formats import span
@@ -15,6 +16,10 @@ from evalreport.results.wording import count, joined
 from evalreport.topics.calibration.section import diagrams, sentences
 from evalreport.topics.calibration.verdict import FAULTY, IDEALS, Trust, Verdict, judge
 
+_OF_RUNS = (
+    "This takes the predictions of its {count} runs together, so a single run may be further off. "
+    "Each row counts once."
+)
 _MEANINGS = {
     "slope": "A slope under 1 means that probabilities are too extreme, and over 1 too timid.",
     "intercept": "An intercept under 0 means that they are too high on the whole.",
@@ -43,6 +48,7 @@ def of_dataset(view: DatasetView) -> Blocks:
     if not verdicts:
         return
     yield Paragraph(" ".join(_summary(view)), "support")
+    yield from runs.of_page(view, verdicts, "the predictions of all runs are taken together.")
     yield Grid([diagrams.overlay(view)])
     reasons: list[Text] = [[view.link(model), f": {_reasons(view, model)}"] for model in verdicts]
     numbers = _numbers("Model", [(view.cell(model), v) for model, v in verdicts.items()], view)
@@ -95,6 +101,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         if rows != decisive:
             aside = sentences.aside(view, model, verdict, rows)
             yield Paragraph(f"{aside} {sentences.grounds(view, model, verdict)}")
+    yield from runs.of_card(view, model, _OF_RUNS)
     figures = {test_set: diagrams.reliability(view, model, test_set) for test_set in verdicts}
     in_view = {next(iter(verdicts)), decisive}
     yield Grid([figures[rows] for rows in verdicts if rows in in_view])

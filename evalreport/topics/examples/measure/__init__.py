@@ -183,7 +183,9 @@ class _Picker:
         prediction = Prediction.join(tests[: design.splits.folds]).take(design.once[1])
         # Points have no zero from which to tell how sure an answer was.
         has_points = self.test_set.experiment.models[model].learner.score_sign is not None
-        return replace(prediction, scores=None) if has_points else prediction
+        if has_points:
+            return prediction.in_each_run(lambda run: replace(run, scores=None))
+        return prediction
 
     def _graded(self, model: str, metric: Metric) -> RowGrades:
         if (key := (model, metric.name)) not in self._grades:
@@ -191,22 +193,21 @@ class _Picker:
             self._grades[key] = grade_rows(self.test_set.dataset.task, truth, prediction, metric)
         return self._grades[key]
 
-    def _texts(self, model: str, chosen: Array) -> Sequence[str | None]:
-        """A model's answers to the chosen rows as it wrote them, where its file has them."""
-        design, written = (
-            self.test_set.design,
-            self.test_set.experiment.models[model].learner.answers,
-        )
-        if design.splits.splits[0].hash not in written:
+    def _texts(self, model: str, chosen: Array, runs: Array) -> Sequence[str | None]:
+        """A model's answers to the chosen rows, in these runs, as its file has them if it does."""
+        design, learner = self.test_set.design, self.test_set.experiment.models[model].learner
+        if design.splits.splits[0].hash not in learner.answers:
             return [None] * len(chosen)
-        texts = pd.concat([written[split.hash] for split in design.splits.first_repeat])
-        return [shorten(text, CELL_CHARACTERS) for text in texts.iloc[design.once[1][chosen]]]
+        by_run, splits = learner.run_answers or [learner.answers], design.splits.first_repeat
+        texts = pd.concat([written[split.hash] for written in by_run for split in splits])
+        places = runs * len(design.splits.tested) + design.once[1][chosen]
+        return [shorten(text, CELL_CHARACTERS) for text in texts.iloc[places]]
 
     def _answers(self, model: str, metric: Metric, chosen: Array) -> list[ExampleAnswer]:
         grades = self._graded(model, metric)
-        predictions = shown_values(
-            self.test_set.dataset.task, self._prediction(model, metric).values[chosen]
-        )
+        runs = np.zeros(len(chosen), int) if grades.worst_run is None else grades.worst_run[chosen]
+        values = np.array([run.values for run in self._prediction(model, metric).runs])
+        predictions = shown_values(self.test_set.dataset.task, values[runs, chosen])
         return [
             ExampleAnswer(
                 row=position,
@@ -217,7 +218,7 @@ class _Picker:
                 confidence=None if grades.confidence is None else grades.confidence[position],
             )
             for position, prediction, text in zip(
-                chosen.tolist(), predictions, self._texts(model, chosen), strict=True
+                chosen.tolist(), predictions, self._texts(model, chosen, runs), strict=True
             )
         ]
 

@@ -18,19 +18,23 @@ class RowGrades:
     """A grade for each row, on the scale that `grading` describes.
 
     Among equal mistakes, higher `confidence` ranks as worse. `unmatched` flags the answers that
-    match no class.
+    match no class. With several runs, a grade is their mean, and `worst_run` has the run that did
+    worst on each row, whose answer is shown.
     """
 
     grading: Grading
     values: Array
     confidence: Array | None = None
     unmatched: Array | None = None
+    worst_run: Array | None = None
 
 
 def grade_rows(task: Task, truth: Truth, prediction: Prediction, metric: Metric) -> RowGrades:
     """Each row's grade: a graded item's score, 1 or 0 for a class, or the absolute error."""
     if isinstance(metric, GradeMetric):
         return _of_items(item_grades(metric.column, prediction), metric)
+    if prediction.other_runs:
+        return _of_runs([grade_rows(task, truth, run, metric) for run in prediction.runs])
     if task.classes:
         return _of_classes(truth, prediction)
     grading = Grading(title="Error", worst="Largest errors", higher_is_better=False, perfect=0)
@@ -43,6 +47,21 @@ def shown_values(task: Task, values: Array) -> Sequence[Value]:
         titles = task.titles
         return [None if code == UNMATCHED else titles[code] for code in values]
     return values.astype(float).tolist() if task.has_target else [None] * len(values)
+
+
+def _of_runs(runs: Sequence[RowGrades]) -> RowGrades:
+    grading, grades = runs[0].grading, np.array([run.values for run in runs])
+    worst = (grading.sign * grades).argmin(axis=0)
+
+    def of_worst(arrays: Sequence[Array | None]) -> Array | None:
+        return None if arrays[0] is None else np.array(arrays)[worst, np.arange(len(worst))]
+
+    if grading.words:
+        changes = {"title": "Share right", "worst": "Worst rows", "words": None}
+        grading = grading.model_copy(update=changes)
+    confidence = of_worst([run.confidence for run in runs])
+    unmatched = of_worst([run.unmatched for run in runs])
+    return RowGrades(grading, grades.mean(axis=0), confidence, unmatched, worst)
 
 
 def _of_items(grades: Array, metric: GradeMetric) -> RowGrades:

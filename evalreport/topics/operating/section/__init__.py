@@ -1,5 +1,6 @@
 """The section on the threshold: what each catches and costs, with net benefit and gains."""
 
+from evalreport.report import runs
 from evalreport.report.benefit import reference
 from evalreport.report.blocks import Block, Blocks, Box, Details, Grid, Only, Paragraph
 from evalreport.report.figures import Table, for_export, titled
@@ -24,6 +25,7 @@ def of_dataset(view: DatasetView) -> Blocks:
             benefit.meaning(view),
         ]
     yield Paragraph(" ".join(filter(None, sentences)), "support")
+    yield from runs.of_page(view, models, "each figure is the mean over the runs.")
     charted = {metric: costs.figure(view, models, metric) for metric in costs.metrics(view)}
     yield Grid([*charted.values(), decisions])
     for metric, figure in charted.items():
@@ -50,6 +52,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     if decisions:
         sentences += [benefit.meaning(view)]
     yield Paragraph(" ".join(filter(None, sentences)), "support")
+    yield from runs.of_card(view, model, "These are means of its {count} runs, in whole rows.")
     recalls = Box("half", titled(thresholds.by_recall(view, sweep, every)))
     yield Grid([thresholds.figure(view, model, sweep, every), recalls, decisions])
     tables = [costs.table(view, [model], view.internal, metric) for metric in sweep.costs]

@@ -22,6 +22,7 @@ from evalreport.results.scores import MethodInfo
 from evalreport.results.slices import ODDS, RATES, RateName, Share, Slice, Slices, too_few_text
 from evalreport.results.wording import count, quoted
 from evalreport.stats import disclosure, shares
+from evalreport.stats.runs import mean_count, share_over_runs
 from evalreport.topics.slices.measure.disparity import (
     Rated,
     equalized_odds,
@@ -231,11 +232,11 @@ class Slicer:
         for name, among in zip(
             RATES, (positions, positions[is_positive], positions[~is_positive]), strict=True
         ):
-            flagged = prediction.values[among] == positive
+            flagged = np.array([run.values[among] == positive for run in prediction.runs])
             truth = self._truth(among)
             weights = truth.relative_weights
-            share = shares.share_of(flagged, truth.groups, weights) if weights.any() else None
-            rates[name] = share, int(flagged.sum()), len(among)
+            share = share_over_runs(flagged, truth.groups, weights) if weights.any() else None
+            rates[name] = share, int(mean_count(flagged.sum(), len(flagged))), len(among)
         return rates
 
     def _rated(self, cuts: Sequence[tuple[str, Array]], rates: Sequence[_Rates]) -> Rated:
