@@ -20,7 +20,7 @@ from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.results.pairing import Pairing, packed, unpacked
-from evalreport.stats.influence import Influences, TrainingRule
+from evalreport.stats.influence import Influences, TrainingRule, in_pair
 from evalreport.stats.intervals import Floor, Variance, total
 
 _FIGURES = 9
@@ -67,7 +67,7 @@ class Pairer:
             split_scores=influences.split_scores.tolist(),
             df=influences.df,
             **vars(influences.training),
-            run_variance=runs.luck,
+            run_variance=in_pair(runs).value,
             runs=int(runs.df) + 1,
             width=floor.width,
             size=floor.size,

@@ -158,5 +158,7 @@ def top_k_accuracy(truth: Truth, prediction: Prediction, k: int = 2) -> OfMeans:
             f"With {len(truth.classes)} classes, the top {k} always have the true one."
         )
     # As in scikit-learn, a tie goes to the later class.
-    best = np.argsort(unrepeated(ranking_of(prediction)), axis=1, kind="stable")[:, -k:]
-    return OfMeans(truth, [(best == truth.values[:, None]).any(axis=1)])
+    ranking, y = ranking_of(prediction), truth.values[:, None]
+    own = np.take_along_axis(ranking, y, axis=1)
+    ahead = (ranking > own) | ((ranking == own) & (np.arange(ranking.shape[1]) > y))
+    return OfMeans(truth, [ahead.sum(axis=1) < k])

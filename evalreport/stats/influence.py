@@ -108,8 +108,7 @@ class Influences:
         # One model's first run has nothing in common with another's.
         runs = (*self.runs, *(replace(spread, skew=-spread.skew) for spread in other.runs))
         if self.runs and other.runs:
-            # Four runs or more seldom all agree by chance, so they need no least value.
-            runs = tuple(replace(spread, value=spread.luck) for spread in runs)
+            runs = tuple(map(in_pair, runs))
         return replace(
             self,
             by_unit=self.by_unit - other.by_unit,
@@ -134,6 +133,11 @@ class Influences:
         folds = len(self.split_scores) / repeats
         of_fits = between_fits(self.split_scores, folds * max(within_repeat, 0))
         return total([of_units, of_fits, *self.runs])
+
+
+def in_pair(spread: Variance) -> Variance:
+    """The spread of a model's runs beside another's. Four runs seldom all agree by chance."""
+    return replace(spread, value=max(spread.luck, tuned.TWO_RUNS_IN_PAIR * spread.value))
 
 
 def _squares(deviations: NDArray[Any]) -> float:

@@ -252,6 +252,44 @@ def test_runs_go_by_folds_and_reach_the_final_and_external_sets(project):
     assert reason == 'Its run "3" has no predictions here.'
 
 
+def test_points_in_runs_work_with_weights_groups_and_a_gate_on_their_shift(project):
+    rng = np.random.default_rng(2)
+    table = pd.DataFrame({"y": rng.integers(0, 2, 200), "w": rng.choice([1, 3], 200)})
+    for file in ("data.csv", "there.csv"):
+        project.write(file, table.assign(home=np.arange(200) // 2))
+    points = 600 - 40 * table["y"].to_numpy() + rng.normal(0, [[20], [40]], (2, 200)).round()
+    for run, of_run in enumerate(points):
+        here = pd.DataFrame({"split": "0", "id": range(200), "points": of_run})
+        there = here.assign(split="there", points=of_run + 100 * run)
+        project.write(f"card_{run}.csv", pd.concat([here, there]))
+    results = project.results("""
+        evaluation.metrics = ["roc_auc", "recall"]
+        gates = [{ model = "card", metric = "psi", external = "there", at_most = 0.25 }]
+        [datasets.d]
+        path = "data.csv"
+        target = "y"
+        task = "classification"
+        weight = "w"
+        group = "home"
+        external.there = "there.csv"
+        [models.card]
+        predictions.path = "card_*.csv"
+        predictions.run = "file"
+        predictions.score = "points"
+        predictions.higher_is_positive = false
+        threshold = 580
+    """)
+    card, y, weights = results.datasets["d"].models["card"], table["y"], table["w"]
+    areas = [sk.roc_auc_score(y, -run, sample_weight=weights) for run in points]
+    recall = np.mean([sk.recall_score(y, run <= 580, sample_weight=weights) for run in points])
+    assert card.runs.scores["roc_auc"] == pytest.approx(areas)
+    assert card.metrics["recall"].method == "test_groups_runs"
+    assert card.metrics["recall"].value == pytest.approx(recall)
+    assert card.class_report.share(1, 1) == pytest.approx(recall)
+    # Only the second run has moved.
+    assert [gate.passed for gate in results.gates] == [False]
+
+
 def test_a_forecasts_errors_are_the_means_of_its_runs(project):
     days = pd.date_range("2024-01-01", periods=120)
     table = pd.DataFrame({"day": days, "y": np.random.default_rng(0).normal(size=120).cumsum()})

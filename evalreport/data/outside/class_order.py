@@ -40,16 +40,15 @@ def usual_order(table: Array, y: Array, task: Task, *, one_column: bool = False)
     by_value = tuple(sorted(codes, key=lambda code: task.classes[code]))
     orders = {by_value: "sorted"}
     if one_column:
-        positive = task.require_positive()
-        orders = {(1 - positive, positive): "", by_value: ""}
+        orders = {_positive_last(task): "", by_value: ""}
     else:
         orders.setdefault(tuple(codes), "as the dataset lists them")
         orders.setdefault(tuple(sorted(codes, key=labels.__getitem__)), "sorted as text")
         in_any_case = sorted(by_value, key=lambda code: labels[code].casefold())
         if isinstance(task.classes[0], str):
             orders.setdefault(tuple(in_any_case), "sorted without regard to case")
-        if task.positive is not None:
-            orders.setdefault((1 - task.positive, task.positive), "negative, then positive")
+        if task.is_binary:
+            orders.setdefault(_positive_last(task), "negative, then positive")
     usual, *others = orders
     centred = table - table.mean(axis=0)
     # An order that is found on the rows that test it would fit by chance.
@@ -73,6 +72,10 @@ def usual_order(table: Array, y: Array, task: Task, *, one_column: bool = False)
         for order, how in orders.items()
     )
     raise question(f"the array does not name its classes, and {doubt}.", *answers)
+
+
+def _positive_last(task: Task) -> Order:
+    return 1 - task.require_positive(), task.require_positive()
 
 
 def _best_fit(centred: Array, y: Array) -> Order:
