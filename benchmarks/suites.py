@@ -115,6 +115,7 @@ DESIGNS = (
     OfItems("all share their items", (100,) * 5, shared=5),
     OfItems("all share their items, faintly", (60,) * 10, shared=10, likeness=0.15),
     OfItems("two share their 20 groups", (200,) * 3, shared=2, group_size=10),
+    OfItems("2 runs, lucky on all", (200,) * 4, runs=2, run=0.15),
     OfItems("3 runs, lucky on all", (200,) * 4, runs=3, run=0.15),
     OfItems("3 runs that are alike", (200,) * 4, runs=3),
     OfFits(Scenario("kfold", "binary", 100, "same features", ("accuracy",), repeats=1), 3),

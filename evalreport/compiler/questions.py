@@ -131,7 +131,8 @@ def _family(name: str, spec: ComparisonSpec, rivals: list[str], experiment: Expe
     with within("metric"):
         metric = experiment.metric(spec.metric)
     with within("method"):
-        check_choice(spec.method, metric, experiment.design(experiment.splits))
+        runs = any(experiment.models[model].learner.runs for pair in pairs for model in pair)
+        check_choice(spec.method, metric, experiment.design(experiment.splits), runs=runs)
     return Family(name, pairs, metric, spec.method, spec.margin, spec.n)
 
 

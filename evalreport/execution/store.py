@@ -171,12 +171,12 @@ def _unpack(content: bytes) -> tuple[FitResult, Record]:
         map(arrays["permutations"].get, ("losses", "moments")),
     )
     result = FitResult(
-        test=Prediction(**arrays["test"]),
-        train=Prediction(**arrays["train"]) if arrays["train"] else None,
+        test=Prediction.of(arrays["test"]),
+        train=Prediction.of(arrays["train"]) if arrays["train"] else None,
         warnings=tuple(header["warnings"]),
         permutations=permuted and Permutations(losses, permuted[0], permuted[1], moments),
         external={
-            name: error or Prediction(**arrays[f"external {name}"])
+            name: error or Prediction.of(arrays[f"external {name}"])
             for name, error in header["external"].items()
         },
         rounds=header["rounds"],

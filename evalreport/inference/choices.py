@@ -12,6 +12,7 @@ from evalreport.inference.methods.delong import DELONG
 from evalreport.inference.methods.method import Method
 from evalreport.inference.methods.overlap import OVERLAP
 from evalreport.inference.methods.ppi import PPI
+from evalreport.inference.methods.runs import over_runs
 from evalreport.metrics.folds import FoldMetric
 from evalreport.metrics.grades import has_runs, is_corrected
 from evalreport.metrics.metric import Metric
@@ -43,7 +44,7 @@ def _automatic(model: Estimate, *, of_pair: bool) -> Method:
     else:
         # Groups may span the stretches of time, which would then not be independent.
         method = influence.STRETCHES if design.periods else _by_splits(model, of_pair=of_pair)
-    return _with_caveats(method, model)
+    return _with_caveats(over_runs(method) if model.runs else method, model)
 
 
 def _on_one_test_set(model: Estimate, *, of_pair: bool) -> Method:
@@ -77,14 +78,14 @@ def _forms(model: Estimate) -> ModuleType:
 
 def _with_caveats(method: Method, model: Estimate) -> Method:
     """The method, with a caveat for pooled folds, very few groups or a class with no test row."""
-    if model.pooled and method is not corrected_t.POOLED_T:
+    if model.pooled and method.measure is not corrected_t.POOLED_T.measure:
         method = method.qualified(
             "pooled",
             "folds pooled",
             "Some test folds are too small or too uniform to score alone, so the score is taken on "
             "each repeat's predictions together, which hides the luck of single fits.",
         )
-    if method is influence.TEST_GROUPS and model.design.units.max() + 1 < PERIODS:
+    if method.key.startswith(influence.TEST_GROUPS.key) and model.design.units.max() + 1 < PERIODS:
         method = method.qualified(
             "few",
             f"fewer than {PERIODS}",
@@ -120,6 +121,7 @@ class Choice:
         return next((need.unmet for need in self.needs if not need.holds(metric, design)), None)
 
 
+_NO_RUNS = "leaves out the spread between runs"
 _ACCURACY = Need(
     lambda metric, _: metric.kind in ("accuracy", "passes"),
     "compares only accuracy, or one pass or fail for each item",
@@ -151,7 +153,7 @@ _ROWS = (
     Need(lambda metric, _: not isinstance(metric, FoldMetric), "needs rows or items, not folds"),
     Need(lambda _, design: len(design.splits.splits) == 1, "needs one test set, not several folds"),
     Need(lambda _, design: not design.grouped, "needs independent rows, not groups of them"),
-    Need(lambda metric, _: not has_runs(metric), "leaves out the spread between runs"),
+    Need(lambda metric, _: not has_runs(metric), _NO_RUNS),
     Need(lambda metric, _: not is_corrected(metric), "is too sure of a few gold labels"),
 )
 
@@ -170,9 +172,11 @@ CHOICES = {
 }
 
 
-def check_choice(method: str, metric: Metric, design: Design) -> None:
-    """Refuses a method that cannot compare this metric on these splits."""
+def check_choice(method: str, metric: Metric, design: Design, *, runs: bool = False) -> None:
+    """Refuses a method that cannot compare this metric on these splits, or models with `runs`."""
     obstacles = {name: choice.obstacle(metric, design) for name, choice in CHOICES.items()}
+    if runs:
+        obstacles |= {name: obstacles[name] or _NO_RUNS for name in CHOICES.keys() - {"auto"}}
     fitting = [name for name, obstacle in obstacles.items() if obstacle is None]
     if method not in CHOICES:
         raise unknown(f'There is no method "{method}".', method, fitting)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalreport.inference.choices import CHOICES
-from evalreport.inference.estimate import Estimate, NotEstimable, difference
+from evalreport.inference.estimate import Estimate, NotEstimable, difference, with_most_runs
 from evalreport.inference.intervals import Test
 from evalreport.inference.methods.method import Options
 from evalreport.inference.multiplicity import Adjusted, Pair, adjust
@@ -142,7 +142,7 @@ def comparison_of(
 
 
 def _test(scorer: Scorer, family: Family, a: Estimate, b: Estimate) -> Tested:
-    method = CHOICES[family.method].pick(a)
+    method = CHOICES[family.method].pick(with_most_runs(a, b))
     scorer.methods[method.key] = method.info
     try:
         test = method.test(a, b, Options(family.margin, family.n))
@@ -158,9 +158,10 @@ def identical(a: Estimate, b: Estimate) -> bool:
         # One equal score does not show that two models answered alike.
         return False
     reads = a.metric.reads
-    return all(
+    return len(a.runs) == len(b.runs) and all(
         np.array_equal(np.asarray(reads(first)), np.asarray(reads(second)))
-        for first, second in zip(a.predictions, b.predictions, strict=True)
+        for of_a, of_b in zip(a.predictions, b.predictions, strict=True)
+        for first, second in zip(of_a.runs, of_b.runs, strict=True)
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from evalreport.data.slicing import Slicing
 from evalreport.inference.choices import for_interval, for_pair
 from evalreport.inference.comparisons import identical
-from evalreport.inference.estimate import Estimate, NotEstimable, difference
+from evalreport.inference.estimate import Estimate, NotEstimable, difference, with_most_runs
 from evalreport.inference.methods.method import Method, Options
 from evalreport.inference.scores import Scorer
 from evalreport.metrics.metric import Metric
@@ -179,7 +179,7 @@ def _observe(
     if rival is not None:
         model, rival = model.compared, rival.compared
     value = model.value if rival is None else difference(model, rival)
-    method = for_interval(model) if rival is None else for_pair(model)
+    method = for_interval(model) if rival is None else for_pair(with_most_runs(model, rival))
     try:
         interval, lack = _interval(method, model, rival, condition.spec.margin), ""
     except NotEstimable as reason:

@@ -108,7 +108,7 @@ def _of_residuals(corrected: Correction, units: Array) -> Array:
 
 def _between_runs(scores: Array, by_run: Array) -> Variance:
     explained = float(np.square(by_run - by_run.mean(axis=0)).sum()) / (len(by_run) - 1)
-    return influence.between_fits(scores, explained)
+    return influence.between_runs(scores, explained)
 
 
 def _plus(influences: Influences, variance: float) -> Influences:

@@ -154,7 +154,8 @@ def difference_test(
     """
     variance, fits = variance_of(gaps, rounding), len(gaps.split_scores)
     test = t_test(gap, variance, floor)
-    if 0 < fits < gaps.training.fewest_fits and variance.luck > tuned.MOST_LUCK * variance.value:
+    luck = variance.luck - sum(runs.luck for runs in gaps.runs)
+    if 0 < fits < gaps.training.fewest_fits and luck > tuned.MOST_LUCK * variance.value:
         low, high = test.interval(tuned.PLAIN_CONFIDENCE) or (0, 0)
         if low <= 0 <= high and max(-low, high) > (margin or 0):
             raise NotEstimable(

@@ -60,6 +60,8 @@ def next_step(
     growth, reason = min(to_differ, to_match), None
     if isinstance(a.metric, FoldMetric):
         reason = "More folds or repeats of the same rows would add little: it takes more data."
+    elif (a.runs or b.runs) and variance.luck * max(growth, 1) > _DOMINANT_SHARE * variance.value:
+        reason = "More rows would leave the spread between runs, so more runs would help first."
     elif variance.luck > _DOMINANT_SHARE * variance.value and not design.periods:
         reason = (
             "Most of the doubt is luck in the fits, so more repeats would help before more rows do."

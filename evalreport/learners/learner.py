@@ -101,6 +101,9 @@ class Learner(ABC):
     unmatched: Sequence[str] = ()
     # The raw answers from a file, by split hash or by the name of an external set.
     answers: Mapping[str, pd.Series] = field(default_factory=dict)
+    # The names of its runs, if it was trained several times elsewhere, and their `answers`.
+    runs: tuple[str, ...] = ()
+    run_answers: Sequence[Mapping[str, pd.Series]] = ()
     # For a model that needs no fit: the prediction for each external set, or why there is none.
     external: Mapping[str, Prediction | str] = field(default_factory=dict)
 

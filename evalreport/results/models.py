@@ -9,6 +9,7 @@ from evalreport.results.explain import Coefficients, Dependence, Importance
 from evalreport.results.findings import Void
 from evalreport.results.learning import LearningCurve
 from evalreport.results.mistakes import ClassReport, Residuals, Tally
+from evalreport.results.runs import TrainingRuns
 from evalreport.results.scores import Score
 from evalreport.results.search import Search
 from evalreport.results.slices import Slices
@@ -88,6 +89,7 @@ class Validation(Record):
 
     reason: str | None = None
     metrics: dict[str, Score] = {}
+    runs: TrainingRuns | None = None
     class_report: ClassReport | None = None
     residuals: Residuals | None = None
     curves: Curves | None = None
@@ -109,6 +111,8 @@ class ModelResult(Record):
     """For a blend: each member's share. A blend among them is replaced by its own members."""
     metrics: dict[str, Score] = {}
     """Empty if the model failed."""
+    runs: TrainingRuns | None = None
+    """For predictions of several runs. Class scores, counts and curves are then their means."""
     final_test: dict[str, Score] | None = None
     """The same as `final.metrics`."""
     final: Validation | None = None

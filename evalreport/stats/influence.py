@@ -78,7 +78,33 @@ class Influences:
         between = (by_repeat - mean).ravel() / math.sqrt(repeats - 1) if repeats > 1 else _empty()
         return Influences(mean, df, cube_weight, between)
 
+    @staticmethod
+    def mean(runs: Sequence["Influences"]) -> "Influences":
+        """The influences on the mean of several runs' scores, from those on each."""
+        arrays = ("by_unit", "between_repeats", "strata", "split_scores")
+        means = {name: np.mean([getattr(run, name) for run in runs], axis=0) for name in arrays}
+        return replace(runs[0], **means)
+
+    @staticmethod
+    def of_runs(scores: NDArray[Any], runs: Sequence["Influences"]) -> "Influences":
+        """What the variance of the mean of these `scores` is made from, given each one's."""
+        return Influences.mean(runs).with_runs(scores, runs) if len(runs) > 1 else runs[0]
+
+    def with_runs(self, scores: NDArray[Any], runs: Sequence["Influences"]) -> "Influences":
+        """These influences of a mean of runs, with the spread of their `scores` added.
+
+        `runs` are the influences on each score. They tell how much of it is already counted,
+        since runs that are equally good still err on different rows.
+        """
+        mean = Influences.mean(runs)
+        explained = sum((run - mean).variance.value for run in runs) / (len(runs) - 1)
+        return replace(self, runs=(between_runs(scores, explained),), run_scores=scores)
+
     def __sub__(self, other: "Influences") -> "Influences":
+        # One model's first run has nothing in common with another's.
+        runs = (*self.runs, *(replace(spread, skew=-spread.skew) for spread in other.runs))
+        if self.runs and other.runs:
+            runs = tuple(map(in_pair, runs))
         return replace(
             self,
             by_unit=self.by_unit - other.by_unit,
@@ -86,8 +112,7 @@ class Influences:
             between_repeats=self.between_repeats - other.between_repeats,
             strata=self.strata - other.strata,
             split_scores=self.split_scores - other.split_scores,
-            # One model's first run has nothing in common with another's.
-            runs=self.runs + other.runs,
+            runs=runs,
             run_scores=_empty(),
         )
 
@@ -122,6 +147,20 @@ class Influences:
         folds = len(self.split_scores) / repeats
         of_fits = between_fits(self.split_scores, folds * max(within_repeat, 0))
         return total([of_units, of_fits, *self.runs])
+
+
+def between_runs(scores: NDArray[Any], explained: float) -> Variance:
+    """As `between_fits`, with a least value for two runs, which often agree by chance."""
+    spread = between_fits(scores, explained)
+    least = tuned.TWO_RUNS * explained / 2 if len(scores) == 2 else 0
+    return replace(spread, value=max(spread.value, least))
+
+
+def in_pair(spread: Variance) -> Variance:
+    """The spread of two runs beside another model's. Four runs seldom all agree by chance."""
+    if spread.df > 1:
+        return spread
+    return replace(spread, value=max(spread.luck, tuned.TWO_RUNS_IN_PAIR * spread.value))
 
 
 def _squares(deviations: NDArray[Any]) -> float:

@@ -32,6 +32,10 @@ FEW_ROWS = 10
 FEWEST_FITS = 10
 MOST_LUCK = 0.5
 PLAIN_CONFIDENCE = 0.99
+# The variance between two runs is at least this share of what their test rows alone would give.
+TWO_RUNS = 0.15
+# Against another model with several runs, this share of that least variance is enough.
+TWO_RUNS_IN_PAIR = 0.15
 # The noise that picks a leader again, in standard errors.
 SELECTION_NOISE = 0.7
 # In the capped t, all repeats add at most this many splits' worth of evidence.

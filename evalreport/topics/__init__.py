@@ -25,6 +25,7 @@ TOPICS = (
     "history",
     "graded",
     "folds",
+    "runs",
     "forecast",
     "shift",
     "examples",

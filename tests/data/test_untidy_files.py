@@ -120,7 +120,9 @@ def test_a_stated_tab_is_taken_as_it_is(project):
 
 
 def test_an_array_of_predictions_gets_advice_that_works(project, case):
-    (problem,) = project.problems(case("npy-loader-advice"))
+    study = case("npy-loader-advice", "logits.npy", "logits.pt")
+    project.write("logits.pt", (project.folder / "logits.npy").read_bytes())
+    (problem,) = project.problems(study)
     assert "but binary" in problem
     assert problem.endswith("save it as a CSV file with a header.")
 

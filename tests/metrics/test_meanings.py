@@ -24,7 +24,8 @@ def test_no_built_in_metric_lacks_a_meaning(table):
 
 @pytest.mark.parametrize("name", MAKERS)
 def test_no_metric_with_arguments_lacks_one(name):
-    assert MAKERS[name](*[0.5] * MAKERS[name].__code__.co_argcount).meaning
+    argument = 3 if name == "top_k_accuracy" else 0.5
+    assert MAKERS[name](*[argument] * MAKERS[name].__code__.co_argcount).meaning
 
 
 def test_a_meaning_names_the_positive_class_unless_it_is_an_average():

@@ -172,7 +172,7 @@ encode = false
 datasets = ["people"]
 
 [models.llm]
-predictions = "said.csv"
+predictions = {{ path = "said.csv", run = "seed" }}
 datasets = ["answers"]
 
 [models.stump]
@@ -302,6 +302,7 @@ def planted(project, planter):
     there.loc[::2, "income"] = -9
     said = people[["name"]].rename(columns={"name": "id"})
     said["prediction"] = planter.among(["yes", "no"], ROWS)
+    said = pd.concat([said.assign(seed=1), said.assign(seed=2)])
     tables = {
         "people": people,
         "there": there,

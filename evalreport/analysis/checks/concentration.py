@@ -86,6 +86,9 @@ def _losses_on(test_set: TestSet, model: str, metric: Metric) -> tuple[Array, Ar
 
 def row_losses(metric: Metric, truth: Truth, prediction: Prediction) -> tuple[Array, Array] | None:
     """Each row's loss and weight, or None unless the metric is built on a mean of losses."""
+    if prediction.other_runs:
+        runs = [*filter(None, (row_losses(metric, truth, run) for run in prediction.runs))]
+        return (np.mean([by_row for by_row, _ in runs], axis=0), runs[0][1]) if runs else None
     if metric.builtin == "d2_absolute_error_score":
         return losses.absolute(truth, prediction), truth.relative_weights
     if metric.builtin == "explained_variance":

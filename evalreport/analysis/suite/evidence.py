@@ -88,13 +88,14 @@ def uncertainty_of(estimate: Estimate, score: Score) -> ScoreSpread:
     influences = estimate.influences(method.measure)
     with np.errstate(all="ignore"):
         by_row = estimate.statistic.influence()
+    runs = (run for part in estimate.predictions for run in part.runs)
     is_usable = by_row is not None and np.isfinite(by_row).all()
     return ScoreSpread(
         influences,
         _alone(estimate, score),
         floor_of(estimate),
         np.asarray(by_row, np.float32) if is_usable else None,
-        digest(*(np.asarray(estimate.metric.reads(part)) for part in estimate.predictions)),
+        digest(*(np.asarray(estimate.metric.reads(run)) for run in runs)),
         estimate.is_exact,
         method.wording.by_split,
         method.obstacle(estimate),

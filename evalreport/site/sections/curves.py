@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
+from evalreport.report import runs
 from evalreport.report.blocks import Block, Blocks, Details, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import GREY, MUTED, STROKES, Corners
 from evalreport.report.charts.layouts import curve_chart
@@ -92,6 +93,7 @@ def of_dataset(view: DatasetView) -> Blocks:
     if spoken_of:
         yield Paragraph(_ordering(view, spoken_of, view.label(spoken_of)), "support")
     blocks: list[Block] = [Grid([_overlay(view, kind, models) for kind in _KINDS])]
+    blocks += runs.of_page(view, models, "a curve is the mean of the runs' curves.")
     lacking = [view.label(model) for model in by_model if lacks_curves(view, model)]
     if lacking:
         note = f"Curves need a score for each row, so these have none: {', '.join(lacking)}."
@@ -107,6 +109,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         yield Paragraph(_ordering(view, model, "it"), "support")
     draw = _one_class if len(classes) == 1 else _by_class
     blocks: list[Block | None] = [Grid([draw(view, model, kind, classes) for kind in _KINDS])]
+    blocks += runs.of_card(view, model, "Each curve is the mean of those of its {count} runs.")
     for test_set in view.cohorts:
         on_cohort = test_set.curves(model).classes
         if len(on_cohort) > 1:

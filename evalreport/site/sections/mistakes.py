@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
+from evalreport.report import runs
 from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import BLUE, ORANGE, HeatmapChart, Tile
 from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn, folded, titled
@@ -51,8 +52,11 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     if result.void and (result.class_report or result.residuals):
         yield Paragraph("Its score is void, so this does not show how it would do on new rows.")
     if result.class_report:
-        yield from _by_class(view, _by_number(result.class_report), is_void=bool(result.void))
+        yield from _by_class(view, model, _by_number(result.class_report))
     yield from residuals.of_model(view, model)
+    if result.residuals:
+        text = "Mean errors are over its {count} runs. Charts of rows show the first, “{first}”."
+        yield from runs.of_card(view, model, text)
     if curves.lacks_curves(view, model):
         yield Only("html", [Paragraph(_NO_CURVES, "small")])
 
@@ -76,11 +80,13 @@ def _by_number(report: ClassReport) -> ClassReport:
     return report.model_copy(update={"classes": [report.classes[i] for i in order], **moved})
 
 
-def _by_class(view: DatasetView, report: ClassReport, *, is_void: bool) -> Blocks:
+def _by_class(view: DatasetView, model: str, report: ClassReport) -> Blocks:
+    is_void = bool(view.dataset.models[model].void)
     classes = [view.class_title(scores.label) for scores in report.classes]
     mistakes = _mistakes(report)
     if not is_void:
         yield Paragraph(_answer(view, report, classes, mistakes))
+    yield from runs.of_card(view, model, "These are means of its {count} runs, in whole rows.")
     if mistakes or is_void:
         matrix = _matrix(report, classes, _shown(report, mistakes), view.internal.rows)
         yield Grid([matrix])

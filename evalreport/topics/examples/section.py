@@ -230,6 +230,8 @@ def _table(
         notes.append("A mark is over all of an item's samples, and any answer is the worst one's.")
     if any(model.grading.by_judge for model in examples.models.values()):
         notes.append("Marks and counts are by the judge, and not corrected.")
+    if any(model.runs for model in view.dataset.models.values()):
+        notes.append("With several runs, a mark is their mean, and the answer is the worst run's.")
     if view.dataset.weights:
         notes.append("Counts take no account of the weights.")
     if view.dataset.cohorts:

@@ -107,8 +107,9 @@ class _Backtest:
 
     @cached_property
     def _predicted(self) -> dict[str, Array]:
+        """Each model's forecasts, by run and row."""
         return {
-            name: prediction.values
+            name: np.array([run.values for run in prediction.runs])
             for name in self.test_set.runs
             if (prediction := self.test_set.once(name))
         }
@@ -126,8 +127,10 @@ class _Backtest:
         """Each model's absolute errors, scaled if MASE is in use: NaN where a row has no scale."""
         truth = self._truth
         scales = truth.scales if self.scaled and truth.scales is not None else 1
-        predicted = self._predicted | {_NAIVE: Prediction.join(self._naive(None)).values}
-        return {name: np.abs(truth.values - values) / scales for name, values in predicted.items()}
+        predicted = self._predicted | {_NAIVE: Prediction.join(self._naive(None)).values[None]}
+        return {
+            name: np.abs(truth.values - runs).mean(0) / scales for name, runs in predicted.items()
+        }
 
     def _means(self, values: Array, codes: Array, length: int = 0) -> Array:
         """The weighted mean of the known values, for each code and for at least `length` codes."""
@@ -173,7 +176,7 @@ class _Backtest:
         ranks = starts[starts.searchsorted(timeline.ranks[self.rows], "right") - 1]
         codes, runs = self._bins(ranks, _POINTS, self.history.period if is_new.all() else 1)
         actual = self._means(self._truth.values, codes)
-        predicted = {name: self._means(values, codes) for name, values in self._predicted.items()}
+        predicted = {name: self._means(runs[0], codes) for name, runs in self._predicted.items()}
         for run, (first, last, rows) in enumerate(runs):
             yield ForecastPoint(
                 start=timeline.rounded.label(first),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
-from evalreport.report import hooks
+from evalreport.report import hooks, runs
 from evalreport.report.blocks import Blocks, Details, Grid, Paragraph
 from evalreport.report.charts.kinds import INK, MUTED
 from evalreport.report.charts.layouts import Series, series_chart
@@ -42,6 +42,7 @@ def of_dataset(view: DatasetView) -> Blocks:
     yield Paragraph(lead, "lead")
     foremost = models[:_MOST_LISTED]
     yield Grid([_by_step(view, forecast, foremost), _over_time(view, forecast, foremost)])
+    yield from runs.of_page(view, foremost, "errors are of all runs, and forecasts of the first.")
     table = for_export([naive.table(view, forecast, models)], lead=lead)
     yield Details("Each model against a naive forecast", table)
     yield _by_series(view, forecast, foremost)
@@ -53,6 +54,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         return
     text = f"{_horizon(view, forecast, model)} {naive.sentence_on_card(view, forecast, model)}"
     yield Paragraph(text.strip(), "lead")
+    yield from runs.of_card(view, model, "Errors are of all {count} runs, forecasts of the first.")
     # The study's page draws the first model over time.
     rivals, by_step = _rivals(view, forecast), _by_step(view, forecast, [model])
     if model not in rivals[:1]:

@@ -34,23 +34,6 @@ def missing_items(experiment: Experiment) -> Remarks:
     return remarks
 
 
-@data_check("single-run", Scores)
-def single_run(experiment: Experiment) -> Remarks:
-    grades = experiment.dataset.metadata.grades
-    assert grades is not None
-    once = [name for name, model in sorted(grades.models.items()) if model.runs == 1]
-    if len(once) == len(grades.models):
-        return None
-    if not once:
-        return []
-    text = (
-        f"There is one run of {joined([*map(quoted, once)], 'models')}, and several of the others. "
-        "The spread between runs cannot be seen in one, so those intervals and verdicts leave it "
-        "out."
-    )
-    return [warning(text, named=once)]
-
-
 def _corrected(experiment: Experiment) -> list[GradeMetric]:
     """The metrics that have gold labels, less those that read the same ones as an earlier one."""
     by_gold: dict[object, GradeMetric] = {}

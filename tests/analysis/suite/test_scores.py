@@ -1,6 +1,7 @@
 """A suite's scores and verdicts, against sums that are worked out from the rows."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -230,3 +231,25 @@ def test_a_suite_of_corrected_scores_keeps_all_of_each_datasets_variance(project
     assert half_width(results.suite.comparisons[0]) == pytest.approx(expected, rel=0.05)
     (said,) = under_suite(suite_view(results))
     assert f"By the judge alone, a would lead too, with {judged['a'].mean():.2f}." in said.content
+
+
+def test_a_model_with_seeds_is_compared_over_a_suite_with_one_that_has_none(project):
+    rng, study, by_run = np.random.default_rng(0), "", np.zeros(3)
+    for name in "xy":
+        y = rng.integers(2, size=400)
+        project.write(f"{name}.csv", pd.DataFrame({"y": y, "one": y ^ (rng.random(400) < 0.3)}))
+        study += f'[datasets.{name}]\npath = "{name}.csv"\ntarget = "y"\ntask = "classification"\n'
+        for run, errors in enumerate((0.1, 0.2, 0.3)):
+            made = y ^ (rng.random(400) < errors)
+            frame = pd.DataFrame({"dataset": name, "id": range(400), "prediction": made})
+            project.write(f"seeded/{name}_{run}.csv", frame.assign(seed=run))
+            by_run[run] += (made == y).mean() / 2
+    study += (
+        '[evaluation]\nmetrics = ["accuracy"]\n[models.one]\npredictions.column = "one"\n'
+        '[models.seeded]\npredictions = { path = "seeded/*.csv", run = "seed" }\n'
+    )
+    suite = project.results(study).suite
+    pair = next(pair for pair in suite.comparisons if pair.family == "all pairs")
+    assert suite.models["seeded"].value == pytest.approx(by_run.mean())
+    assert pair.verdict == "inconclusive"
+    assert half_width(pair) == pytest.approx(stats.t.ppf(0.975, 2) * stats.sem(by_run), rel=0.05)

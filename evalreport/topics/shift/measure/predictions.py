@@ -66,6 +66,10 @@ def _moved(
     train: Sample,
     test: Sample,
 ) -> Stability:
+    if before.other_runs:
+        runs = zip(before.runs, after.runs, strict=True)
+        moves = (_moved(model, test_sets, *of_run, train, test) for of_run in runs)
+        return max(moves, key=lambda moved: moved.psi)
     task, learner = train.dataset.task, test_sets.ranking.experiment.models[model].learner
     first, second = (_in_one_column(task, learner, prediction) for prediction in (before, after))
     moved, p = stability_of(model, first, second, train, test, task.positive)
