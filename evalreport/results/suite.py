@@ -65,7 +65,7 @@ class Suite(Record):
     weights: dict[str, float]
     """Each dataset's share of the score."""
     weighting: str
-    """Where the weights come from, as words that follow "The datasets count"."""
+    """How the datasets count, in words, such as `equally`."""
     shared: list[list[str]] = []
     """Groups of datasets that hold the same rows or items."""
     baseline: str | None = None

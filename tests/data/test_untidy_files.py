@@ -153,7 +153,12 @@ _TABLE = 'datasets.d = {{ path = "{}", target = "y"{} }}\nmodels.m.estimator = "
 )
 def test_a_loader_is_not_advised_where_none_can_be_given(project, text):
     project.write("good.csv", "x,y\n" + "".join(f"{at % 7},{at % 2}\n" for at in range(40)))
-    for name, content, cause in UNREAD:
+    # Predictions may be an array, and scores any JSON, so those are read, and then found wanting.
+    wanting = {("predictions", "t.npy"): "has the shape", ("scores", "t.json"): 'no column "id"'}
+    for name, content, unread in UNREAD:
+        cause = next(
+            (why for (key, n), why in wanting.items() if n == name and key in text), unread
+        )
         project.write(name, content)
         (problem,) = project.problems(text.replace("FILE", name))
         assert cause in problem

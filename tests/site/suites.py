@@ -8,7 +8,7 @@ from evalreport.analysis.best_set import Contest
 from evalreport.analysis.ranking import rank
 from evalreport.results.findings import Void
 from evalreport.results.scores import Comparison, Conclusion, MethodInfo, Score
-from evalreport.results.suite import Suite, SuiteScore
+from evalreport.results.suite import METHOD, Suite, SuiteScore
 from tests.report import factory
 
 # Half the width of an interval. Scores that differ by more are told apart.
@@ -27,7 +27,7 @@ def _interval(value, width):
     return {"value": value} | ({"low": value - width, "high": value + width} if width else {})
 
 
-def _judged(values, metric, sign, width):
+def _judged(values, metric, sign, width, method="t"):
     """The comparisons of these scores, and the conclusion that they give."""
     order = sorted(values, key=lambda model: -sign * values[model])
 
@@ -35,7 +35,7 @@ def _judged(values, metric, sign, width):
         gap = values[a] - values[b]
         is_clear = abs(gap) > width
         return Comparison(
-            **{"a": a, "b": b, "metric": metric, "family": "all pairs", "method": "t"},
+            **{"a": a, "b": b, "metric": metric, "family": "all pairs", "method": method},
             **{"difference": gap, "low": gap - width / 2, "high": gap + width / 2},
             **{"low_adjusted": gap - width, "high_adjusted": gap + width},
             **{"p": 0.001 if is_clear else 0.1, "p_adjusted": 0.004 if is_clear else 0.4},
@@ -83,7 +83,7 @@ def _suite(datasets):
         scores[model] = SuiteScore(title=title, lacks=lacks, void=void, **score)
     sound = {model: s.value for model, s in scores.items() if not s.lacks and not s.void}
     sign = first.metrics[metric].sign
-    pairs, conclusion = _judged(sound, metric, sign, width)
+    pairs, conclusion = _judged(sound, metric, sign, width, METHOD)
     order = [*sorted(sound, key=lambda model: -sign * sound[model]), *scores]
     method = MethodInfo(title="Summed", description="", phrase="the datasets' summed variances")
     return Suite(

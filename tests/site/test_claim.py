@@ -72,7 +72,7 @@ def test_too_few_datasets_leave_it_open_and_deny_nothing():
 def test_scores_with_no_intervals_claim_no_significance_here():
     study = suites.study(*CLEAR, width=0)
     here, elsewhere = claimed(study)
-    assert "by 0.135. No difference in suite scores could be tested" in here
+    assert "by 0.135. Differences in suite scores were not tested" in here
     assert not re.search("CI|significant", here)
     assert "likely to carry over" in elsewhere
     assert "Suite scores had no intervals" in described(study).paragraphs[-1]

@@ -105,8 +105,10 @@ def _paragraph(views: Sequence[DatasetView]) -> Iterator[str]:
         {view.title: [*text] for view, text in zip(views, of_each, strict=True)}
         for of_each in zip(*passages, strict=True)
     ]
-    if any(len({*map(frozenset, by_dataset.values())}) > 1 for by_dataset in texts):
-        yield f"What follows holds for each of these {len(views)} datasets, unless it names some."
+    if len(views) > 1:
+        differ = any(len({*map(frozenset, by_dataset.values())}) > 1 for by_dataset in texts)
+        unless = ", unless it names some" * differ
+        yield f"What follows holds for each of these {len(views)} datasets{unless}."
     for by_dataset in texts:
         yield from sharing.merged(by_dataset)
 

@@ -115,7 +115,7 @@ def score_table(study: Results, views: Sequence[DatasetView]) -> ScoreTable:
     # With no rival but the baseline, to be the best says nothing.
     marks = any(len(view.ranks.keys() - {BASELINE}) > 1 for view in views)
     suite, ranking = suite_view(study), study.ranking
-    usual = median_low(view.internal.places() for view in views)
+    usual = median_low([view.internal.places() for view in views] or [0])
     return ScoreTable(
         study,
         views,
