@@ -121,7 +121,7 @@ def assemble(
         provenance=provenance,
         datasets=datasets,
         suite=suite,
-        ranking=_ranking(datasets, combined.shared) if len(datasets) > 1 else None,
+        ranking=_ranking(datasets, combined) if len(datasets) > 1 else None,
         gates=gates,
         images=dict(study.images),
     )
@@ -183,13 +183,13 @@ def _unless_void(gate: Gate, dataset: DatasetResult) -> Gate:
     return gate
 
 
-def _ranking(
-    datasets: Mapping[str, DatasetResult], shared: Sequence[Sequence[str]]
-) -> Ranking | None:
+def _ranking(datasets: Mapping[str, DatasetResult], combined: Combined) -> Ranking | None:
     # This imports SciPy, which a study of one dataset can do without.
     from evalreport.analysis.ranking import rank
 
-    return rank(datasets, {name: group[0] for group in shared for name in group})
+    sources = {name: group[0] for group in combined.shared for name in group}
+    is_whole = combined.suite and len(combined.suite.weights) == len(datasets)
+    return rank(datasets, sources, combined.suite.average if combined.suite and is_whole else None)
 
 
 @card_check("card-incomplete")

@@ -18,6 +18,7 @@ from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.ranking import Basis, Friedman, RankedModel, RankedPair, Ranking
 from evalreport.results.scores import Conclusion, MethodInfo, Verdict, alpha_of
+from evalreport.results.suite import Average
 from evalreport.results.wording import joined
 from evalreport.stats import ranks
 from evalreport.stats.multiplicity import holm
@@ -49,11 +50,14 @@ _METHODS: dict[Basis, MethodInfo] = {
 
 
 def rank(
-    datasets: Mapping[str, DatasetResult], sources: Mapping[str, str] | None = None
+    datasets: Mapping[str, DatasetResult],
+    sources: Mapping[str, str] | None = None,
+    average: Average | None = None,
 ) -> Ranking | None:
     """Ranks the models over datasets, or None with fewer than two of either.
 
-    Datasets with the same data or the same entry in `sources` count once.
+    Datasets with the same data or the same entry in `sources` count once. The `average` of
+    a suite says whether the datasets' own scores share a scale.
     """
     titles = {
         name: model.title or name
@@ -87,7 +91,9 @@ def rank(
             )
         return Ranking(conclusion=Conclusion(text=text), confidence=confidence)
 
-    basis, oriented = _oriented_scores([datasets[name] for name in block.datasets], block.models)
+    basis, oriented = _oriented_scores(
+        [datasets[name] for name in block.datasets], block.models, average
+    )
     table = ranks.ranks(-oriented)
     order = np.argsort(table.mean(axis=0), kind="stable")
     names, table, oriented = [block.models[i] for i in order], table[:, order], oriented[:, order]
@@ -174,7 +180,7 @@ def _compared_scores(dataset: DatasetResult, models: Sequence[str]) -> list[floa
 
 
 def _oriented_scores(
-    datasets: Sequence[DatasetResult], models: Sequence[str]
+    datasets: Sequence[DatasetResult], models: Sequence[str], average: Average | None
 ) -> tuple[Basis, Array]:
     """The pairwise test's basis, and a dataset-by-model matrix of scores where higher is better."""
     scores = np.array([_compared_scores(dataset, models) for dataset in datasets])
@@ -183,7 +189,11 @@ def _oriented_scores(
         shares = all(task_named(d.task).unitless for d in datasets) and np.abs(scores).max() <= 1
         if signs.max() < 0 and scores.min() > 0:
             return "ratio", -np.log(scores)
-        if shares or datasets[0].primary_metric in _UNITLESS:
+        if (
+            shares
+            or (average == "mean" and datasets[0].graded)
+            or datasets[0].primary_metric in _UNITLESS
+        ):
             return "difference", signs * scores
     return "sign", signs * scores
 

@@ -56,6 +56,15 @@ def _suite(study: Study, experiments: Mapping[str, Experiment]) -> str:
     return f"A suite score needs every dataset, which {len(whole)} of the models have."
 
 
+def _may_share(experiments: Sequence[Experiment]) -> str:
+    """A sentence if graded datasets have ids in common. Only their scores show what that means."""
+    graded = [
+        e.dataset for e in experiments if e.dataset.metadata.grades and e.dataset.task.has_items
+    ]
+    ids = [id for dataset in graded for id in dataset.ids]
+    return "Any that turn out to share their items count once." * (len(set(ids)) < len(ids))
+
+
 def _outlook(spec: StudySpec, experiments: Mapping[str, Experiment]) -> str | None:
     if len(experiments) < 2 or len(spec.models) < 2:
         return None
@@ -75,5 +84,6 @@ def _outlook(spec: StudySpec, experiments: Mapping[str, Experiment]) -> str | No
         f"{len(block.datasets)} of {len(entries)} datasets.",
         *(f'"{copy}" has the rows of "{first}".' for copy, first in block.copies.items()),
         too_few(block, confidence),
+        _may_share([experiments[name] for name in block.datasets]),
     ]
     return " ".join(filter(None, sentences))

@@ -28,7 +28,7 @@ from evalreport.execution.phases import Fits
 from evalreport.execution.pool import Pool
 from evalreport.metrics.prediction import Array
 from evalreport.report import frames
-from evalreport.results.base import BASELINE
+from evalreport.results.base import BASELINE, SUITE
 from evalreport.tasks.labels import guarded
 
 _NOT_CSV = {
@@ -168,7 +168,8 @@ def export_scores(
                 progress.warn(void_warning(f"{name}/{key}", result.void, "these rows mislead"))
             if model in (None, key) and result.error:
                 failures[f"{study.stem}/{name}/{key}"] = result.error
-    rows = (row for row in table.rows if row[0] in chosen and model in (None, row[1]))
+    parts = chosen if dataset else [SUITE, *chosen]
+    rows = (row for row in table.rows if row[0] in parts and model in (None, row[1]))
     cells = [[*map(_cell, row)] for row in ([*table.columns], *rows)]
     return Export(cells, failures, command, files_read(evaluations))
 

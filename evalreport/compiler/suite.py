@@ -97,12 +97,12 @@ def _combine(
         sources = scopes = {name: firsts.get(name, name) for name in datasets}
     sharing = sharing_of(evidence, sources, scopes, are_stated=stated is not None)
     try:
-        logged = {name: e.stated_weight for name, e in evidence.items() if e.stated_weight}
-        suite = recipe(study.spec.suite, datasets, logged)
+        suite = recipe(study.spec.suite, datasets, evidence)
     except Refused as refusal:
         failed = [measure.unjudged(gate, str(refusal)) for gate in gates]
-        # Datasets with unlike metrics were never meant to be averaged.
-        is_expected = len({dataset.primary_metric for dataset in datasets.values()}) == 1
+        # Unlike metrics of a target were never meant to be averaged. Unlike grades may have been.
+        is_alike = len({dataset.primary_metric for dataset in datasets.values()}) == 1
+        is_expected = is_alike or all(dataset.graded for dataset in datasets.values())
         return Combined(None, failed, sharing.shared, str(refusal) if is_expected else "")
     suite = measure.measured(suite, datasets, evidence, sharing)
     judged = []

@@ -25,6 +25,7 @@ from evalreport.data.scores.gradebook import (
 )
 from evalreport.data.scores.grading import GradeReader, RecordGrades
 from evalreport.data.scores.groups import stated_weight
+from evalreport.data.scores.item_text import question_hashes
 from evalreport.data.scores.opening import open_scores
 from evalreport.data.scores.prices import priced, unpriced
 from evalreport.data.scores.reading import Chosen, Inquiry, choose, table_of
@@ -106,7 +107,9 @@ def read_items(
         return None
     answers = answers_of(models, ids, next(iter(rules.values())))
     named = np.concatenate([model.keys.ids for model in chosen])
-    gradebook = Gradebook(models, left_out, answers, pd.unique(named), stated_weight(chosen))
+    questions = question_hashes(Cells(items, spec.read)) if has_items else None
+    weight = stated_weight(chosen)
+    gradebook = Gradebook(models, left_out, answers, pd.unique(named), weight, questions)
     readings = (*dataset.metadata.readings, *inquiry.readings)
     graded = [*models.values()]
     scales = describe(graded, rules)

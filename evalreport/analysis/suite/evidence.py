@@ -54,6 +54,9 @@ class Evidence:
     # The name of each metric that a suite's gate judges, by the gate's spelling of it.
     gated: dict[str, str]
     stated_weight: StatedWeight | None = None
+    # For graded items: the largest grade on the primary metric, and a hash of each question.
+    largest_mark: float | None = None
+    questions: Array | None = None
 
 
 def evidence_of(test_set: TestSet, result: DatasetResult) -> Evidence:
@@ -61,13 +64,17 @@ def evidence_of(test_set: TestSet, result: DatasetResult) -> Evidence:
     cost, gated = experiment.cost, experiment.suite_metrics
     metrics = [experiment.metrics[0], *filter(None, [cost]), *gated.values()]
     prices = test_set.predictions(cost).items() if cost else ()
+    grades = dataset.metadata.grades if dataset.task.has_items else None
+    marks = (np.abs(m.prediction.values).max() for m in (grades.models.values() if grades else ()))
     return Evidence(
         {metric.name: _of_metric(test_set, metric, result) for metric in metrics},
         dataset.ids[rows].astype(str),
         None if dataset.groups is None else dataset.groups.values[rows],
         [name for name, made in prices if cost and fixed_price(cost, made) is not None],
         {spelling: metric.name for spelling, metric in gated.items()},
-        grades.stated_weight if (grades := dataset.metadata.grades) else None,
+        grades.stated_weight if grades else None,
+        max(map(float, marks), default=None),
+        None if grades is None or grades.questions is None else grades.questions[rows],
     )
 
 

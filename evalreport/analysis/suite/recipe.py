@@ -1,7 +1,10 @@
 """How a suite's score is made: from which datasets, with what weights, and by which average."""
 
+import math
+import re
 from collections.abc import Mapping
 
+from evalreport.analysis.suite.evidence import Evidence
 from evalreport.core.errors import Refused
 from evalreport.data.scores.groups import StatedWeight
 from evalreport.results.base import BASELINE
@@ -12,6 +15,18 @@ from evalreport.results.wording import joined, quoted
 from evalreport.study.schema.suite import SuiteSpec
 from evalreport.tasks import task_named
 
+# By dataset and model.
+_Scores = Mapping[str, Mapping[str, float]]
+# What the name of a study's own loss says of it. The size of its values cannot say, since that
+# changes with their unit.
+_RATE = re.compile(r"(?i)\b(rates?|percent\w*|pct|wer|cer|ter|s?mape|mase|wape|brier|log ?loss)\b")
+_WITH_UNITS = re.compile(
+    r"(?i)\b(r?mse|mae|crps|(squared|absolute) error|cost|price|usd|dollars?|cents|latency|"
+    r"duration|seconds|secs|ms|(run)?time|tokens|perplexity|ppl)\b"
+)
+_PERCENT = 100
+# Marks that reach this many times as high are on another scale, as 1 to 5 is beside passes.
+_OTHER_SCALE = 3
 # The losses of a regression that do not grow with its target's units.
 _RELATIVE = {
     "mean_absolute_percentage_error",
@@ -24,9 +39,10 @@ _RELATIVE = {
 
 
 def recipe(
-    spec: SuiteSpec, datasets: Mapping[str, DatasetResult], stated: Mapping[str, StatedWeight]
+    spec: SuiteSpec, datasets: Mapping[str, DatasetResult], evidence: Mapping[str, Evidence]
 ) -> Suite:
     """A suite with no models yet. Raises `Refused` if the datasets' scores have no one average."""
+    stated = {name: part.stated_weight for name, part in evidence.items() if part.stated_weight}
     weights, weighting = _weights(spec, datasets, stated)
     datasets = {name: datasets[name] for name in weights}
     first = next(iter(datasets.values()))
@@ -35,7 +51,8 @@ def recipe(
     has_guess = all(BASELINE in dataset.models for dataset in datasets.values())
     baseline = first.baseline if len(baselines) == 1 else BASELINE if has_guess else None
     has_baseline = all(dataset.primary(baseline).value for dataset in datasets.values())
-    average = spec.average or _average(datasets, has_baseline=has_baseline)
+    marks = {n: top for n in datasets if (top := evidence[n].largest_mark) is not None}
+    average = spec.average or _average(datasets, weights, marks, has_baseline=has_baseline)
     if average == "skill" and not has_baseline:
         raise Refused(
             "the skill needs one baseline with a score above 0 on every dataset. Name one, or set "
@@ -64,7 +81,8 @@ def check_primaries(primaries: Mapping[str, MetricInfo]) -> None:
             raise Refused(
                 f"a suite needs one primary metric, and {quoted(first)} has {info.title} where "
                 f"{quoted(name)} has {other.title}. Put the same one first in their metrics, or "
-                "give one of them the weight 0 in [suite]."
+                "give one of them the weight 0 in [suite]. If it is one score under two names, keep "
+                'one metric, and give each dataset its column = "NAME".'
             )
     if info.ideal is not None:
         raise Refused(
@@ -99,28 +117,80 @@ def _weights(
     return shares, "equally" if len(set(shares.values())) == 1 else words
 
 
-def _average(datasets: Mapping[str, DatasetResult], *, has_baseline: bool) -> Average:
-    """The mean of scores on one scale. A loss with units is averaged as ratios."""
+def _average(
+    datasets: Mapping[str, DatasetResult],
+    weights: Mapping[str, float],
+    largest_marks: Mapping[str, float],
+    *,
+    has_baseline: bool,
+) -> Average:
+    """The mean of scores on one scale. A loss with units is averaged as ratios.
+
+    Raises `Refused` if the scales differ, or if it is unknown whether a loss has units and that
+    decides which model leads.
+    """
     first = next(iter(datasets.values()))
     info = first.metrics[first.primary_metric]
     scores = {
-        name: [value for m in dataset.models if (value := dataset.primary(m).value) is not None]
+        name: {m: value for m in dataset.models if (value := dataset.primary(m).value) is not None}
         for name, dataset in datasets.items()
     }
-    large = [name for name, values in scores.items() if max(map(abs, values), default=0) > 1]
+    values = [value for by_model in scores.values() for value in by_model.values()]
     is_own = first.graded or info.builtin in (None, "cost")
     has_units = not all(task_named(dataset.task).unitless for dataset in datasets.values())
-    if not info.higher_is_better:
-        is_loss = all(value >= 0 for values in scores.values() for value in values)
-        if is_loss and ((has_units and info.builtin not in _RELATIVE) or (is_own and large)):
-            return "skill" if has_baseline else "geometric_mean"
-    if is_own and large and (has_units or len(large) < sum(map(bool, scores.values()))):
-        raise Refused(
-            f"{info.title} goes beyond 1 on {joined([*map(quoted, large)], 'datasets')}, so the "
-            "datasets may not share a scale, and the largest scores would decide a mean. If they "
-            'do share one, set [suite] average = "mean".'
+    words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", f"{first.primary_metric} {info.title}")
+    if not info.higher_is_better and min(values, default=0) >= 0 and info.worst != 1:
+        by_ratios: Average = "skill" if has_baseline else "geometric_mean"
+        if has_units and info.builtin not in _RELATIVE:
+            return by_ratios
+        if is_own and not _RATE.search(words) and _WITH_UNITS.search(words):
+            return by_ratios
+        if is_own and not _RATE.search(words) and all(values):
+            _check_leader(scores, weights, info, by_ratios)
+            if max(values, default=0) > _PERCENT:
+                return by_ratios
+    if is_own:
+        _check_scales(
+            scores, {} if _RATE.search(words) else largest_marks, info, has_units=has_units
         )
     return "mean"
+
+
+def _check_leader(
+    scores: _Scores, weights: Mapping[str, float], info: MetricInfo, by_ratios: Average
+) -> None:
+    """Raises `Refused` if a loss has another leader by its mean than by its geometric mean."""
+    whole = sorted(set.intersection(*map(set, scores.values())))
+    leaders = {
+        min(whole, key=lambda m: sum(weights[n] * scale(scores[n][m]) for n in scores), default="")
+        for scale in (float, math.log)
+    }
+    if len(leaders) > 1:
+        raise Refused(
+            f"which model leads depends on how {quoted(info.title)} is averaged. If it is a rate, "
+            'or on one scale for all datasets, set [suite] average = "mean". If it has each '
+            f'dataset\'s own units, set [suite] average = "{by_ratios}".'
+        )
+
+
+def _check_scales(
+    scores: _Scores, largest_marks: Mapping[str, float], info: MetricInfo, *, has_units: bool
+) -> None:
+    """Raises `Refused` if a study's own scores are not plainly on one scale."""
+    tops = {name: max(map(abs, by.values())) for name, by in scores.items() if by}
+    large = [name for name, top in tops.items() if top > 1]
+    is_mixed = large and (has_units or len(large) < len(tops))
+    if largest_marks.keys() >= tops.keys():
+        # Marks show their scale far better than their means do.
+        least = max(min(largest_marks.values()), 1)
+        large = [name for name in tops if largest_marks[name] >= _OTHER_SCALE * least]
+        is_mixed = large
+    if is_mixed:
+        raise Refused(
+            f"{quoted(info.title)} runs far higher on {joined([*map(quoted, large)], 'datasets')}"
+            ", so the datasets may not share a scale, and the largest scores would decide a mean. "
+            'Bring them to one scale or, if they share one, set [suite] average = "mean".'
+        )
 
 
 def averaged(info: MetricInfo, average: Average) -> MetricInfo:

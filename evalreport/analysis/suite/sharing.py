@@ -15,16 +15,19 @@ from evalreport.stats.intervals import quantile
 
 # How often any two of a study's unrelated datasets may be said to hold the same items.
 _FALSE_ALARMS = 0.001
+# How often benchmarks that only number their items alike may be summed by those numbers. That costs
+# only some noise in the variance.
+_FALSE_LINKS = 0.01
 _MOST = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Sharing:
-    """Which datasets have ids in common, and the groups of them that are known to be `shared`.
+    """Which datasets depend on each other, and the groups of them that are known to be `shared`.
 
-    `places` numbers each dataset's rows, or their groups, alike for equal ids. Summing influences
-    by them is right even if two benchmarks only number their items alike. A shared dataset whose
-    ids match no other's has no places.
+    `places` numbers each dataset's rows, or their groups, alike for equal ids or questions.
+    Influences are summed by them within a cluster. A shared dataset whose rows match no other's
+    has no places.
     """
 
     clusters: dict[str, int]
@@ -47,15 +50,14 @@ def sharing_of(
     If those `are_stated` by the study, no others are looked for.
     """
     names = [*evidence]
-    by_name = {name: np.char.add(f"{scopes[name]}/", evidence[name].ids) for name in names}
-    codes = pd.factorize(np.concatenate([*by_name.values()]))[0]
-    sizes = np.array([*map(len, by_name.values())])
+    keys, is_asked = _keys(evidence, scopes, by_question=not are_stated)
+    codes, sizes = pd.factorize(np.concatenate(keys))[0], np.array([*map(len, keys)])
     places = dict(zip(names, np.split(codes, sizes.cumsum()[:-1]), strict=True))
-    where = np.arange(len(names)).repeat(sizes), codes
+    owners = np.arange(len(names)).repeat(sizes)
 
     def products(values: Array) -> Array:
-        """For each pair of datasets, the sum over their common ids of these values' products."""
-        table = sparse.csr_matrix((values, where))
+        """For each pair of datasets, the sum over their common keys of these values' products."""
+        table = sparse.csr_matrix((values, (owners, codes)))
         return np.asarray((table @ table.T).toarray())
 
     common, ease = products(np.ones(len(codes))), np.concatenate([*map(_ease, evidence.values())])
@@ -63,27 +65,64 @@ def sharing_of(
     # Items that are hard in one dataset are hard in the other. A few coincidences cannot pass.
     go_together = products(ease) > quantile(1 - _FALSE_ALARMS / pairs) * np.sqrt(products(ease**2))
     are_names = np.array([_are_names(evidence[name].ids) for name in names])
-    overlap = common >= _MOST * np.minimum.outer(sizes, sizes)
+    most = _MOST * np.minimum.outer(sizes, sizes)
+    is_plain = (go_together | are_names | (products(is_asked * 1.0) >= most)) & (not are_stated)
     source = np.array([sources[name] for name in names])
-    is_same = (overlap & (go_together | are_names) & (not are_stated)) | (source == source[:, None])
-    groups: dict[int, list[str]] = {}
-    for name, group in zip(names, connected_components(is_same)[1], strict=True):
-        groups.setdefault(group, []).append(name)
-    clusters = connected_components((common > 0) | is_same)[1]
-    shared = [group for group in groups.values() if len(group) > 1]
+    is_same = ((common >= most) & is_plain) | (source == source[:, None])
+    labels = connected_components(is_same)[1]
+    groups = ([names[i] for i in np.flatnonzero(labels == label)] for label in np.unique(labels))
+    shared = [group for group in groups if len(group) > 1]
+    is_linked = is_same | (products(is_asked * 1.0) > 0)
+    if _lean_together(sparse.csr_matrix((ease, (labels[owners], codes)))):
+        is_linked |= common > 0
     places = _by_group(places, evidence, shared)
-    for name, is_matched in zip(names, (overlap & is_same).sum(axis=1) > 1, strict=True):
+    for name, is_matched in zip(names, ((common >= most) & is_same).sum(axis=1) > 1, strict=True):
         if not is_matched and any(name in group for group in shared):
             del places[name]
-    return Sharing(dict(zip(names, clusters.tolist(), strict=True)), places, shared)
+    clusters = connected_components(is_linked)[1].tolist()
+    return Sharing(dict(zip(names, clusters, strict=True)), places, shared)
+
+
+def _keys(
+    evidence: Mapping[str, Evidence], scopes: Mapping[str, str], *, by_question: bool
+) -> tuple[list[Array], Array]:
+    """Each dataset's keys of its rows, and which of all the rows are known by their question.
+
+    A row goes by its id, unless another dataset has its question. Then it takes that one's key.
+    """
+    asked = [np.unique(e.questions) for e in evidence.values() if e.questions is not None]
+    questions, counts = np.unique(np.concatenate(asked or [np.zeros(0)]), return_counts=True)
+    keys, is_asked, known = [], [], dict[int, str]()
+    for name, part in evidence.items():
+        own = np.char.add(f"{scopes[name]}/", part.ids).astype(object)
+        recurs = np.zeros(len(own), bool)
+        if part.questions is not None and (
+            by_question or [*scopes.values()].count(scopes[name]) > 1
+        ):
+            recurs = np.isin(part.questions, questions[counts > 1])
+            for row in np.flatnonzero(recurs):
+                own[row] = known.setdefault(part.questions[row], own[row])
+        keys.append(own)
+        is_asked.append(recurs & by_question)
+    return keys, np.concatenate(is_asked)
 
 
 def _ease(evidence: Evidence) -> Array:
-    """How far each row raises the models' primary scores, on average."""
+    """How far each row raises the models' primary scores, on average, at unit length."""
     primary = next(iter(evidence.scores.values())).values()
     known = [model.by_row for model in primary if model.by_row is not None]
     ease = np.mean(known, axis=0, dtype=float) if known else np.zeros(len(evidence.ids))
-    return np.asarray(ease / (np.abs(ease).max() or 1))
+    return np.asarray(ease / (np.linalg.norm(ease) or 1))
+
+
+def _lean_together(ease: sparse.csr_matrix) -> bool:
+    """Whether equal keys are alike in `ease` over all datasets, though no one pair may show it.
+
+    Many translations of a benchmark may each be only faintly alike, and yet add up.
+    """
+    products = np.square(ease.sum(axis=0).A1) - ease.multiply(ease).sum(axis=0).A1
+    products[ease.getnnz(axis=0) < 2] = 0
+    return bool(products.sum() > quantile(1 - 2 * _FALSE_LINKS) * np.linalg.norm(products))
 
 
 def _are_names(ids: Array) -> bool:

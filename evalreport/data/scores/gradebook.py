@@ -49,6 +49,8 @@ class Gradebook:
     named_ids: Array
     # The dataset's share in the score of a harness's group, if it is one task of a group.
     stated_weight: StatedWeight | None = None
+    # A hash of each item's question, by which a suite finds it in other datasets.
+    questions: Array | None = None
 
 
 def _in_every_run(ids: Array, runs: Array | None) -> pd.Index:

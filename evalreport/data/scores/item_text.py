@@ -18,6 +18,7 @@ _SETTING = re.compile(
     r"(?i)(.*[._])?(context|passage|document|article|story|premise|choice|option|image|audio|video"
     r"|url|target|expected|reference|gold|truth)s?([._](text|hash|path|file|id|answer|output|\w))?"
 )
+_DISTINCT, _SHORTEST = 0.9, 12
 _SENTENCE = r"\S\s+\S+\s+\S|[^\x00-\x7f]"
 
 
@@ -25,6 +26,17 @@ def text_column(cells: Cells) -> str | None:
     """The column of question text that has the most distinct values, if there is one."""
     sizes = {name: cells.text(name).nunique() for name in _text_columns(cells)}
     return max(sizes, key=sizes.__getitem__, default=None)
+
+
+def question_hashes(cells: Cells) -> Array | None:
+    """A hash of each item's question, if there is a column of them that tells the items apart."""
+    column = text_column(cells)
+    if column is None or cells.text(column).nunique() < _DISTINCT * len(cells.table.frame):
+        return None
+    words = cells.text(column).str.casefold().str.replace(r"\s+", " ", regex=True)
+    # Short texts, such as "7 + 5" or "q1", recur in unrelated sets.
+    is_prose = words.str.len().median() >= _SHORTEST
+    return np.asarray(pd.util.hash_array(words.to_numpy(object))) if is_prose else None
 
 
 def content_codes(cells: Cells) -> Array:

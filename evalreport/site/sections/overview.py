@@ -19,15 +19,12 @@ def sections(study: Results, views: Sequence[DatasetView]) -> list[FilledSection
     """The filled sections, or none for a study of one dataset."""
     if len(views) == 1:
         return []
-    # The study's description follows the first decision on the page.
-    is_ranked = study.suite or (study.ranking and study.ranking.models)
-    opening = (
-        (_SIGNATURE, _DESCRIPTION, _DECISIONS)
-        if is_ranked
-        else (_DECISIONS, _SIGNATURE, _DESCRIPTION)
-    )
-    # The scores stand nearer the suite and the ranking, which are made of them, than the decisions.
-    order = (_SIGNATURE, _DESCRIPTION, _SCORES, _DECISIONS) if study.suite else (*opening, _SCORES)
+    # The lines to sign and the description follow the first decision. A suite has its own.
+    order = [_DECISIONS, _SIGNATURE, _DESCRIPTION, _SCORES]
+    if study.suite:
+        order = [_SCORES, _DECISIONS]
+    elif study.ranking and study.ranking.models:
+        order = [_SIGNATURE, _DESCRIPTION, _DECISIONS, _SCORES]
     return [section.fill("", study, views) for section in (*order, *FURTHER)]
 
 
@@ -73,8 +70,7 @@ def _tally(views: Sequence[DatasetView]) -> str:
 
 
 def _description(study: Results, views: Sequence[DatasetView]) -> Blocks:
-    # A suite has it under its own decision.
-    yield Authored(None if study.suite else study.description, "about")
+    yield Authored(study.description, "about")
 
 
 def _scores(study: Results, views: Sequence[DatasetView]) -> Blocks:

@@ -20,7 +20,7 @@ from evalreport.report.view import DatasetView, SuiteView, suite_view
 from evalreport.results import Results
 from evalreport.results.rounding import decimals, number
 from evalreport.results.wording import count, joined, percent
-from evalreport.site.sections import comparisons, conclusion, findings, leaderboard
+from evalreport.site.sections import comparisons, conclusion, findings, leaderboard, summary
 
 _MOST_ROWS_ABOVE = 16
 
@@ -37,6 +37,7 @@ def of_study(study: Results, views: Sequence[DatasetView]) -> Blocks:
     yield from topics.gather(hooks.UNDER_SUITE, view)
     passed = (gate for gate in findings.gates_of(view) if gate.passed)
     yield Callouts([Callout("Gate passed", study.gate_text(g), "passed") for g in passed])
+    yield from summary.of_study(study, views)
     tested = [*comparisons.of_dataset(view)] if view.suite.method else []
     folds = [
         Details("Is the gap real? Every pair on the suite", tested),

@@ -110,8 +110,12 @@ def test_datasets_with_unlike_primary_metrics_have_no_suite_and_refuse_to_be_ask
     assert 'a suite needs one primary metric, and "x" has passed where "y" has also' in problem
 
 
-def test_marks_on_unlike_scales_are_not_averaged_unless_the_study_says_so(project):
-    grades = {"x": TWO["x"], "y": {model: 100 * values for model, values in TWO["y"].items()}}
+@pytest.mark.parametrize("top", [1, 5])
+def test_marks_on_unlike_scales_are_not_averaged_unless_the_study_says_so(project, top):
+    grades = {
+        name: {model: most * values for model, values in TWO[name].items()}
+        for name, most in (("x", top), ("y", 100))
+    }
     results = project.results(study_of(project, grades, GATE.format("new", "at_least = 0")))
     assert (results.suite, results.gates[0].passed) == (None, False)
     assert 'set [suite] average = "mean"' in results.gates[0].message
@@ -134,5 +138,7 @@ def test_the_page_the_terminal_and_the_frames_give_the_same_suite(project):
     first = next(block for block in leaves(blocks) if isinstance(block, Paragraph))
     assert first.content == "Over these 2 datasets, use new."
     assert f"  {first.content}" in summary.summary(results)
+    project.invoke("export", "study.toml", "--scores", "-o", "out.csv")
+    assert (project.folder / "out.csv").read_text().splitlines()[1].startswith("(suite),new,")
     row, new = frames.scores(results).rows[0], results.suite.models["new"]
     assert row == ("(suite)", "new", "passed", "test", new.value, new.low, new.high, False)

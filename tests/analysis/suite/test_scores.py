@@ -80,8 +80,8 @@ def test_shared_items_are_summed_before_they_are_squared_and_cast_one_vote(proje
     grades = {"base": base, "plus": stricter, "other": passes(6, RATES, 150)}
     results = project.results(study_of(project, grades, named=False))
     assert results.suite.shared == [["base", "plus"]]
-    by_number = sum(map(gaps, grades.values())) / 3
-    expected = stats.t.ppf(0.975, 149) * stats.sem(by_number)
+    errors = stats.sem(gaps(base) + gaps(stricter)), stats.sem(gaps(grades["other"]))
+    expected = 1.97 * np.hypot(*errors) / 3
     assert half_width(results.suite.comparisons[0]) == pytest.approx(expected, rel=0.02)
     assert results.ranking.datasets == ["base", "other"]
     assert "it has the items of base" in results.ranking.left_out[0]
@@ -91,6 +91,40 @@ def test_benchmarks_that_only_number_their_items_alike_are_not_called_shared(pro
     grades = {f"d{seed}": passes(seed, {"a": 0.95, "b": 0.9}, 60) for seed in range(12)}
     results = project.results(study_of(project, grades, named=False))
     assert (results.suite.shared, len(results.ranking.datasets)) == ([], 12)
+    assert results.suite == project.results(study_of(project, grades)).suite
+
+
+def test_the_same_questions_under_other_ids_count_once(project):
+    one = passes(4, RATES, 150)
+    asked = {model: [f"What is the sum of {n} and 7?" for n in range(150)] for model in RATES}
+    suite = project.results(study_of(project, {"x": one, "y": one}, question=asked)).suite
+    assert suite.shared == [["x", "y"]]
+    assert suite.comparisons[0].p == pytest.approx(stats.ttest_rel(*one.values()).pvalue, rel=0.05)
+
+
+def losses(project, name, unit, **of_b):
+    """A study of a loss on which "a" is better by the mean, and "b" by the geometric mean."""
+    noise = 1 + 0.01 * np.random.default_rng(0).normal(size=(2, 30))
+    levels = {"x": (0.5, 0.7), "y": (0.02, 0.005), "z": (0.04, 0.01)}
+    grades = {
+        dataset: {"a": unit * a * noise[0], "b": unit * of_b.get(dataset, b) * noise[1]}
+        for dataset, (a, b) in levels.items()
+    }
+    metrics = f'[metrics]\n{name} = {{ column = "passed", higher_is_better = false }}\n'
+    keys = 'fold = "id"\ntest_share = 0.1'
+    return project.results(study_of(project, grades, metrics=metrics, named=False, keys=keys))
+
+
+@pytest.mark.parametrize(("name", "winner"), [("rmse", "b"), ("error_rate", "a"), ("loss", None)])
+def test_the_unit_of_a_loss_never_decides_the_winner(project, name, winner):
+    suites = [losses(project, name, unit).suite for unit in (1, 100)]
+    assert [suite and suite.conclusion.winner for suite in suites] == [winner] * 2
+
+
+def test_an_error_in_percent_is_averaged_and_ranked_as_its_fraction_is(project):
+    fraction, percent = (losses(project, "error", unit, z=0) for unit in (1, 100))
+    assert percent.suite.models["b"].value == pytest.approx(100 * fraction.suite.models["b"].value)
+    assert percent.ranking == fraction.ranking
 
 
 def test_the_study_may_say_which_datasets_are_shared(project):
