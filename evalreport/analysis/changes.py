@@ -103,10 +103,7 @@ def _suite(old: Results | None, new: Results) -> list[DatasetChanges]:
     )
     # The datasets tell of costs, and of models that came or went.
     scores = [s if s.void else replace(s, reason=None) for s in changes.scores if s.primary]
-    turned = [
-        (was, p.with_fields({"metric": new.suite.info.spoken})) for was, p in changes.verdicts
-    ]
-    changes = replace(changes, differing=differing, scores=scores, verdicts=turned, remarks=[])
+    changes = replace(changes, differing=differing, scores=scores, remarks=[])
     if not differing:
         changes = _with_suite_tests(changes, how, _primary_of(old), _primary_of(new))
     return [changes] if changes else []

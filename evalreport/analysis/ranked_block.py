@@ -68,6 +68,6 @@ def too_few(block: CompleteBlock, confidence: float) -> str | None:
     if len(block.datasets) >= fewest:
         return None
     return (
-        f"{len(block.datasets)} datasets are too few to show that an order carries over to "
-        f"others: {len(block.models)} models need at least {fewest}."
+        "There are too few datasets to show that an order carries over to others: "
+        f"{len(block.models)} models need at least {fewest}."
     )

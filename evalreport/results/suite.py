@@ -84,6 +84,11 @@ class Suite(Record):
     """Only with `--history`."""
 
     @property
+    def name(self) -> str:
+        """What comparisons and gates call the suite score. Only a mean is in the metric's units."""
+        return self.metric if self.average == "mean" else f"{self.metric}_{self.average}"
+
+    @property
     def averaging(self) -> Averaging:
         return Averaging(**self.model_dump(include={*Averaging.model_fields}))
 
@@ -93,7 +98,7 @@ class Suite(Record):
         first, rows = parts[0], sum(part.rows for part in parts)
         # Scores by fold keep their words, and any reason for having no verdicts.
         is_by_fold = all(part.folds and part.untestable == first.untestable for part in parts)
-        metrics = {self.metric: self.info}
+        metrics = {self.name: self.info}
         if self.cost_metric:
             metrics[self.cost_metric] = first.metrics[self.cost_metric]
         split = SplitSummary(
@@ -110,7 +115,7 @@ class Suite(Record):
             positive=None,
             baseline=self.baseline,
             naive_baseline=first.naive_baseline and "the naive forecast",
-            primary_metric=self.metric,
+            primary_metric=self.name,
             cost_metric=self.cost_metric,
             confidence=self.confidence,
             data_hash=digest([(name, datasets[name].data_hash) for name in by_name]),
@@ -130,7 +135,7 @@ class Suite(Record):
     def _model(self, name: str, datasets: Mapping[str, DatasetResult]) -> ModelResult:
         model = self.models[name]
         score = Score(**model.model_dump(include={"value", "low", "high", "reason"}), method=METHOD)
-        metrics = {self.metric: score}
+        metrics = {self.name: score}
         if self.cost_metric:
             metrics[self.cost_metric] = Score(value=model.cost)
         causes = {

@@ -30,8 +30,8 @@ _METHOD = MethodInfo(
     own=True,
     phrase="the weighted sum of the datasets' own variances",
     description="Each dataset gives the variance of a score, or of a difference on the same rows, "
-    "by the method that its own page names. Those are added up by the datasets' weights. Rows "
-    "with the same id in several datasets count as one, as does a model's run. It describes these "
+    "by the method that its own page names. Those are added up by the datasets' weights. A row "
+    "that several datasets share counts once, as does a model's run. It describes these "
     "datasets, and not others like them.",
 )
 
@@ -57,7 +57,7 @@ def measured(
         families[GUESSING] = [(m, BASELINE) for m in sorted(scorer.values) if m != BASELINE]
     tests = _tests(scorer, [pair for pairs in families.values() for pair in pairs])
     covariance, margins = _covariance(scorer, tests), _margins(suite, datasets)
-    metric, comparisons = _as_metric(suite.metric, suite.info), []
+    metric, comparisons = _as_metric(suite.name, suite.info), []
     for name, pairs in families.items():
         family = Family(name, tuple(pairs), metric)
         comparisons += _judged(scorer, family, tests, covariance, margins)
@@ -245,7 +245,7 @@ def judge(
 ) -> Gate:
     """The outcome of a gate on the suite score or, given a `metric`, on the mean of that."""
     scorer = _scorer(suite, datasets, evidence, sharing, metric)
-    condition = Condition(spec, SUITE, _as_metric(metric or suite.metric, scorer.info))
+    condition = Condition(spec, SUITE, _as_metric(metric or suite.name, scorer.info))
     model, rival = spec.model, spec.rival
     for name in filter(None, (model, rival)):
         if name not in scorer.values:

@@ -81,8 +81,8 @@ def check_primaries(primaries: Mapping[str, MetricInfo]) -> None:
             raise Refused(
                 f"a suite needs one primary metric, and {quoted(first)} has {info.title} where "
                 f"{quoted(name)} has {other.title}. Put the same one first in their metrics, or "
-                "give one of them the weight 0 in [suite]. If it is one score under two names, keep "
-                'one metric, and give each dataset its column = "NAME".'
+                "give one of them the weight 0 in [suite]. If it is one score under two names, "
+                'keep one metric, and give each dataset its column = "NAME".'
             )
     if info.ideal is not None:
         raise Refused(

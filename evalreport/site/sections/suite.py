@@ -52,7 +52,7 @@ def _key(view: SuiteView) -> str:
     """What the score is, what its intervals are for, and which datasets count together."""
     suite = view.suite
     sentences = [
-        definition(view, suite.metric, with_direction=True),
+        definition(view, suite.name, with_direction=True),
         f"The datasets count {suite.weighting}.",
     ]
     for group in suite.shared[:2] if suite.method else ():

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.datasets import load_diabetes
 
+from evalreport.report import frames
 from evalreport.report.view import suite_view
 from evalreport.stats.combination import Summand, of_sum
 from evalreport.stats.intervals import Variance
@@ -214,6 +215,7 @@ def test_a_loss_with_units_gets_a_skill_that_no_unit_changes(project):
     against = next(p for p in results.suite.comparisons if (p.a, p.b) == ("ridge", "baseline"))
     assert (against.low, against.high) == pytest.approx((ridge.low, ridge.high))
     assert results.suite.conclusion.decision == "Over these 2 datasets, use ridge."
+    assert against.metric == frames.scores(results).rows[0][2] == "mae_skill"
 
 
 def test_a_loss_of_graded_items_without_a_baseline_gets_a_geometric_mean(project):
