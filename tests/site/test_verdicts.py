@@ -31,7 +31,7 @@ def with_pairs(titles, **fields):
 def test_the_ranking_leads_the_study_the_report_and_the_index_and_names_stay_text():
     site = pages(factory.ranked(("<b>Forest</b>", "Tree"), 2))
     for path in ("demo/index.html", "demo/report.html", "index.html"):
-        assert site[path].index("2 datasets are too few") < site[path].index("Use &lt;b&gt;Forest")
+        assert site[path].index("too few datasets") < site[path].index("Use &lt;b&gt;Forest")
         assert "<b>Forest" not in site[path]
 
 
