@@ -14,8 +14,9 @@ import pandas as pd
 from evalreport.core.errors import Answer, Refused, question, unknown
 from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import Cells
+from evalreport.data.scores.gold_scale import ScaleCheck
 from evalreport.data.scores.gradebook import ModelGrades
-from evalreport.data.scores.grading import GradeReader
+from evalreport.data.scores.grading import GradeReader, RecordGrades, with_overrides
 from evalreport.data.scores.reading import Chosen, Inquiry, table_of
 from evalreport.data.scores.records import Records
 from evalreport.data.scores.rules import MetricRule
@@ -26,6 +27,7 @@ from evalreport.metrics.grades import correction
 from evalreport.metrics.prediction import Array, Truth
 from evalreport.results.wording import joined, quoted
 from evalreport.study.schema.datasets import DatasetSpec
+from evalreport.study.schema.scores import DROP, Fill
 from evalreport.study.schema.study import MetricSpec
 
 _GOLD_NAME = re.compile(
@@ -35,6 +37,7 @@ _MOST_MODELS_ASKED = 3
 
 
 def with_gold(
+    dataset: str,
     models: Sequence[Chosen],
     records: Mapping[str, Records],
     metrics: Mapping[str, MetricSpec],
@@ -43,12 +46,15 @@ def with_gold(
 ) -> dict[str, Records]:
     """Each model's records with their gold labels. `items` has any table of items, and its ids."""
     table, listed, spec = items
+    if not spec.gold:
+        inquiry.state("No gold labels correct these scores, as the dataset's gold = false says.")
+        return dict(records)
     source = None if table is None else ScoreSource(Cells(table, spec.read), spec.origin)
     columns = list(dict.fromkeys(metric.gold for metric in metrics.values() if metric.gold))
     for model in models:
         with inquiry.problems.at(*model.place).catching():
             _check_replacements(model, columns)
-    context = len(columns) > 1, records, source, listed, inquiry
+    context = dataset, len(columns) > 1, records, source, listed, inquiry
     by_metric = {
         name: _GoldReader(name, metric, metric.gold, *context)(models)
         for name, metric in metrics.items()
@@ -84,6 +90,7 @@ class _GoldReader:
     name: str
     metric: MetricSpec
     column: str
+    dataset: str
     # Whether other metrics have other gold columns.
     one_of_several: bool
     records: Mapping[str, Records]
@@ -101,18 +108,74 @@ class _GoldReader:
                 located += filter(None, [self._located(model)])
         if not located and len(self.inquiry.problems) == before:
             names = [*models[0].source.table.names, *(self.items.table.names if self.items else ())]
-            lack = f'no model\'s records, and no table of items, have a column "{self.column}".'
+            lack = (
+                f'on "{self.dataset}", no model\'s records, and no table of items, have a column '
+                f'"{self.column}". {_without_gold(self.dataset)}'
+            )
             self.inquiry.refuse(("metrics", self.name, "gold"), unknown(lack, self.column, names))
         located = self._owners(located)
         if not located:
             return labels
-        # An empty cell is no label, whatever the metric's marks make of an empty grade.
-        marks = {cell: fill for cell, fill in self.metric.marks.items() if cell}
-        grades = GradeReader(self.column, self.name, marks, self.inquiry)(located)
+        marks = self._marks(located)
+        grades = GradeReader(self.column, self.name, marks, self.inquiry, "gold_marks")(located)
         for model in located:
             labels[model.model] = np.where(model.rows < 0, np.nan, grades[model.model].values)
         self._check_whose(located, labels)
+        # While another question of this study is open, the grades are a guess.
+        problems = self.inquiry.problems
+        if len(problems) == before and all(p.file != problems.file for p in problems.found):
+            self._check_scale(grades, labels, marks)
         return labels
+
+    def _marks(self, located: Sequence[Chosen]) -> dict[str, Fill]:
+        """What the labels' cells count as. Asks if the judge's marks may not be meant for them."""
+        stated = self.metric.gold_marks
+        # An empty cell is no label, whatever the metric's marks make of an empty grade.
+        marks = {c: f for c, f in (self.metric.marks if stated is None else stated).items() if c}
+        if stated is not None:
+            return marks
+        # A word means the same in both columns. A number or a dash need not.
+        plain = {
+            cell: fill
+            for cell, fill in marks.items()
+            if any(map(str.isalpha, cell)) or (cell.startswith("-") and fill == DROP)
+        }
+        doubtful = [cell for cell in marks if cell not in plain and self._has(located, cell)]
+        if not doubtful:
+            return plain
+        self.inquiry.ask(
+            ("metrics", self.name),
+            f"its marks name {joined([*map(quoted, doubtful)], 'cells')}, which the gold column "
+            f'"{self.column}" has too.',
+            ("the labels are written as the judge's grades are", "gold_marks", marks),
+            ("those marks are for the judge alone", "gold_marks", plain),
+        )
+        return marks
+
+    def _has(self, located: Sequence[Chosen], cell: str) -> bool:
+        """Whether some model's labels include this cell."""
+        for model in located:
+            column, values = model.scores[self.column].column, model.grades(self.column).values
+            if with_overrides(model.source, column, model.rows, values, {cell: DROP})[1].any():
+                return True
+        return False
+
+    def _check_scale(
+        self,
+        grades: Mapping[str, RecordGrades],
+        labels: Mapping[str, Array],
+        marks: Mapping[str, Fill],
+    ) -> None:
+        judged = np.concatenate(
+            [self.records[model].values[self.metric.column or SCORE] for model in grades]
+        )
+        gold = np.concatenate([labels[model] for model in grades])
+        settled = np.concatenate([of_model.stated for of_model in grades.values()])
+        known, table = ~np.isnan(gold), table_of("metrics", self.name)
+        labelled = gold[known], judged[known], settled[known]
+        check = ScaleCheck(self.column, table, judged, *labelled, marks, self.metric.gold_range)
+        if doubt := check.doubt():
+            self._refuse(doubt)
 
     def _own_column(self, model: Chosen) -> str | None:
         instead = model.spec.gold
@@ -228,22 +291,28 @@ def lacks(truth: Truth, models: Mapping[str, ModelGrades], column: int) -> dict[
     return {name: reasons[name] or "" for name in sorted(reasons) if reasons[name]}
 
 
+def _without_gold(dataset: str) -> Answer:
+    when = f'the judge is to be taken at its word on "{dataset}"'
+    return Answer(when, "gold", False, table_of("datasets", dataset))
+
+
 def check_enough(
+    dataset: str,
     truth: Truth,
     models: Mapping[str, ModelGrades],
     rules: Mapping[str, MetricRule],
     inquiry: Inquiry,
 ) -> None:
-    """Reports each metric whose gold labels are too few to correct any model's score."""
+    """Reports each metric whose gold labels are too few to correct any model on a dataset."""
     for column, (name, rule) in enumerate(rules.items()):
         if rule.gold and len(short := lacks(truth, models, column)) == len(models):
             labels = {m: int(np.isfinite(models[m].records.gold[name]).sum()) for m in short}
             most = max(labels, key=labels.__getitem__)
-            message = (
-                f'corrects no model: "{most}" has the most labels, {labels[most]:,}. {short[most]} '
-                "Label more answers, picked at random, or remove gold to take the judge's word."
-            )
-            inquiry.refuse(("metrics", name, "gold"), Refused(message))
+            why = f'"{most}" has the most labels, {labels[most]:,}. {short[most]} Label more'
+            if not labels[most]:
+                why = f'none of its answers has a label in "{rule.gold}". Label some'
+            cause = f'corrects no model on "{dataset}": {why} of its answers, picked at random.'
+            inquiry.refuse(("metrics", name, "gold"), question(cause, _without_gold(dataset)))
 
 
 def likely_gold(source: ScoreSource, rows: Array, judge: str) -> str | None:

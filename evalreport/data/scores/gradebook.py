@@ -10,6 +10,7 @@ import pandas as pd
 from evalreport.core.errors import Refused
 from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import Cells
+from evalreport.data.scores.gold_scale import on_one_scale
 from evalreport.data.scores.groups import StatedWeight
 from evalreport.data.scores.reading import Chosen
 from evalreport.data.scores.records import Records
@@ -294,7 +295,11 @@ def _gold_scale(
     shares = bool(kind_and_k(rule.reducer)[1] or np.isin(labels, (0, 1)).all())
     plain = (key for key, other in rules.items() if other.column == rule.column and not other.gold)
     is_negative = bool((labels < 0).any())
-    return GoldScale(rule.gold, rule.column, shares, is_negative, rule.shared_gold, tuple(plain))
+    grades = np.concatenate([model.records.values[rule.column] for model in models])
+    is_alike = on_one_scale(grades, labels, rule.gold_range)
+    return GoldScale(
+        rule.gold, rule.column, shares, is_negative, rule.shared_gold, tuple(plain), is_alike
+    )
 
 
 def answers_of(

@@ -52,12 +52,13 @@ class RecordGrades:
 
 @dataclass(frozen=True)
 class GradeReader:
-    """Reads a `column` as grades for a `metric`. `overrides` is the metric's `marks` key."""
+    """Reads a `column` as grades for a `metric`. `overrides` is the metric's `key`."""
 
     column: str
     metric: str
     overrides: Mapping[str, Fill]
     inquiry: Inquiry
+    key: str = "marks"
 
     def __call__(self, models: Sequence[Chosen]) -> dict[str, RecordGrades]:
         """Each model's grades, by its name."""
@@ -79,7 +80,7 @@ class GradeReader:
     def _ask(self, cause: str, cells: Sequence[str], *answers: tuple[str, Sequence[Fill]]) -> None:
         """Reports that `cells` are ambiguous. Each answer is (condition, a grade for each cell)."""
         lines = [
-            (when, "marks", {**self.overrides, **dict(zip(cells, fills, strict=True))})
+            (when, self.key, {**self.overrides, **dict(zip(cells, fills, strict=True))})
             for when, fills in answers
         ]
         self.inquiry.ask(("metrics", self.metric), cause, *lines)
@@ -138,11 +139,11 @@ class GradeReader:
             )
         else:
             advice = (
-                f" Say what each such cell counts as, with marks = {{ {quoted(first)} = NUMBER }} "
-                f"in [metrics.{self.metric}]."
+                f" Say what each such cell counts as, with {self.key} = "
+                f"{{ {quoted(first)} = NUMBER }} in [metrics.{self.metric}]."
             )
             self.inquiry.refuse(
-                ("metrics", self.metric), Refused(cause + advice, suggestion="marks")
+                ("metrics", self.metric), Refused(cause + advice, suggestion=self.key)
             )
         for model_grades in grades:
             # A placeholder, so that these records are not also reported as missing.
@@ -175,7 +176,7 @@ class GradeReader:
             whose = f'For "{model_grades.model.model}", ' if models_differ else ""
             self.inquiry.state(
                 f'{whose}"P" counts as {value}, since it stands beside "{min(beside).upper()}". '
-                f"The metric's marks = {{ P = {other} }} says otherwise.",
+                f"The metric's {self.key} = {{ P = {other} }} says otherwise.",
                 self.column,
             )
         return False
@@ -191,7 +192,7 @@ class GradeReader:
             if set(np.unique(values)) == {-1, 0, 1}:
                 self.inquiry.state(
                     f'In "{self.column}", -1 counts as a mark below 0. If it stands for no score, '
-                    'set the metric\'s marks = { -1 = "drop" }.',
+                    f'set the metric\'s {self.key} = {{ -1 = "drop" }}.',
                     self.column,
                 )
             return

@@ -44,6 +44,7 @@ class MetricRule:
     # The column of gold labels, and whether the models are judges of the same answers.
     gold: str | None = None
     shared_gold: bool = False
+    gold_range: Sequence[float] | None = None
 
 
 class _Figure(NamedTuple):
@@ -80,7 +81,8 @@ class RuleBuilder:
         if gold and average == "parts":
             message = 'cannot correct a mean over parts. Set average = "items".'
             self.inquiry.refuse(("metrics", self.name, "gold"), Refused(message))
-        return MetricRule(self.column, direction, reducer, of_logs, average, gold, bool(is_shared))
+        of_gold = gold, bool(is_shared), self.spec.gold_range
+        return MetricRule(self.column, direction, reducer, of_logs, average, *of_gold)
 
     def _ask(self, cause: str, *answers: tuple[str, str, object]) -> None:
         self.inquiry.ask(("metrics", self.name), cause, *answers)
