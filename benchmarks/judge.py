@@ -220,7 +220,7 @@ def false_alarms(judge: Judge, replications: int, seed: int) -> float:
     for _ in range(replications):
         models, truth = judge.study(rng)
         samples = {
-            str(index): JudgedRecords(of.ids, of.values["m"], ~np.isnan(of.gold["m"]))
+            str(index): JudgedRecords(of.ids, of.values["m"], of.gold["m"])
             for index, of in enumerate(model.records for model in models)
         }
         slices = {"of groups": judge.groups % 3, "uneven": rng.geometric(0.4, judge.items) - 1}

@@ -89,7 +89,10 @@ class Chooser:
             return Decision(f"{name} is the only model, so it has nothing to beat.", [])
         # Its rivals were set aside. It is a choice only if there were enough rows to compare them.
         compared = any(model in (p.a, p.b) and p.interval for p in self.contest.comparisons)
-        return Decision(f"That leaves {name}, with no rival to beat.", [model] * compared)
+        text = f"Only {name} has a usable score, so it has no rival to beat."
+        if self.of_the_rest:
+            text = f"That leaves {name}, with no rival to beat."
+        return Decision(text, [model] * compared)
 
     def _cannot_choose(self, first: str) -> str:
         """The sentences for when no model's risk is known."""

@@ -1,16 +1,18 @@
 """Checks on graded items."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
-from evalreport.analysis.checks.check import Remarks, data_check, note, warning
+from evalreport.analysis.checks.check import Remark, Remarks, data_check, note, voiding, warning
 from evalreport.data.dataset import Dataset
 from evalreport.data.scores.gold import lacks
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.grades import GradeMetric, is_corrected
 from evalreport.results.wording import count, joined, percent, quoted
 from evalreport.tasks.scores import Scores
-from evalreport.topics.graded.labels import ItemTraits, JudgedRecords, differences
+from evalreport.topics.graded.labels import Difference, ItemTraits, JudgedRecords, differences
 
 
 @data_check("missing-items", Scores)
@@ -51,9 +53,9 @@ def few_labels(experiment: Experiment) -> Remarks:
         if short := lacks(dataset.truth, dataset.metadata.grades.models, metric.column):
             reasons = " ".join(dict.fromkeys(short.values()))
             text = (
-                f"The {metric.info.spoken} of {joined([*map(quoted, short)], 'models')} is "
-                f"withheld. {reasons} Other models' labels cannot stand in, since a judge may "
-                "flatter one model alone. Label more answers, picked at random."
+                f"No score is given for {joined([*map(quoted, short)], 'models')} on the metric "
+                f"{quoted(metric.info.title)}. {reasons} Other models' labels cannot stand in, "
+                "since a judge may flatter one model alone. Label more answers, picked at random."
             )
             remarks.append(warning(text, named=[*short]))
     return remarks if _corrected(experiment) else None
@@ -70,22 +72,29 @@ def unrandom_labels(experiment: Experiment) -> Remarks:
         for name in sorted(models.keys() - lacks(dataset.truth, models, metric.column).keys()):
             records = models[name].records
             items = ids.get_indexer(pd.Index(records.ids, object))
-            labelled = ~np.isnan(records.gold[metric.name])
-            columns = items, records.values[gold.judge], labelled
+            columns = items, records.values[gold.judge], records.gold[metric.name]
             samples[name] = JudgedRecords(*(column[items >= 0] for column in columns))
-        if ways := differences(samples, _traits(dataset)):
-            way = next(iter(ways.values()))
-            alike = [name for name in ways if ways[name] == way]
-            rest = [quoted(name) for name in ways if name not in alike]
-            too = f" Those of {joined(rest, 'models')} differ from the rest too." if rest else ""
-            text = (
-                f"The answers of {joined([*map(quoted, alike)], 'models')} that have a label in "
-                f"{quoted(gold.column)} {way}.{too} The correction takes them for a random "
-                "sample, so scores and verdicts may be off. Label answers that are picked at "
-                "random, and leave out the others' labels."
-            )
-            remarks.append(warning(text, named=[*ways]))
+        shown = differences(samples, _traits(dataset))
+        for distorts in (True, False):
+            if alike := {name: way for name, way in shown.items() if way.distorts == distorts}:
+                remarks.append(_unrandom(gold.column, alike))
     return remarks if _corrected(experiment) else None
+
+
+def _unrandom(column: str, shown: Mapping[str, Difference]) -> Remark:
+    """The finding on models whose labels differ from the rest, and all distort or none."""
+    first = next(iter(shown.values()))
+    alike = [quoted(name) for name in shown if shown[name] == first]
+    rest = [quoted(name) for name in shown if shown[name] != first]
+    too = f" Those of {joined(rest, 'models')} differ from the rest too." if rest else ""
+    harm = "cannot be relied on" if first.distorts else "may be off"
+    text = (
+        f"The answers of {joined(alike, 'models')} that have a label in {quoted(column)} "
+        f"{first.way}.{too} The correction takes them for a random sample, so scores and verdicts "
+        f"{harm}. Label answers that are picked at random, and leave out the others' labels."
+    )
+    reason = "is corrected by labels that are not a random sample"
+    return voiding(text, dict.fromkeys(shown, reason) if first.distorts else {}, [column], [*shown])
 
 
 def _traits(dataset: Dataset) -> ItemTraits:

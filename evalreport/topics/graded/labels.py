@@ -16,6 +16,8 @@ from evalreport.stats.disclosure import FEWEST_ROWS
 
 # The chance that a dataset whose labels are random gets a finding.
 FALSE_ALARMS = 0.01
+# Places and weights are cut into this many strata.
+_STRATA = 4
 
 
 class JudgedRecords(NamedTuple):
@@ -23,7 +25,15 @@ class JudgedRecords(NamedTuple):
 
     items: Array
     grades: Array
-    labelled: Array
+    # NaN where a record has no label.
+    gold: Array
+
+
+class Difference(NamedTuple):
+    """A `way` in which labelled answers differ, as a clause, and whether it distorts the score."""
+
+    way: str
+    distorts: bool
 
 
 class ItemTraits(NamedTuple):
@@ -34,18 +44,54 @@ class ItemTraits(NamedTuple):
     slices: Mapping[str, Array] = {}
 
 
-def differences(samples: Mapping[str, JudgedRecords], traits: ItemTraits) -> dict[str, str]:
-    """For each model whose labelled answers are shown to differ, the plainest way, as a clause."""
+def differences(samples: Mapping[str, JudgedRecords], traits: ItemTraits) -> dict[str, Difference]:
+    """For each model whose labelled answers are shown to differ, the plainest way that they do.
+
+    One that distorts the score comes first. A difference in the judge's own grades always does.
+    """
     tests = {name: [*_tests(sample, traits)] for name, sample in samples.items()}
     # Models whose labels are on the same items repeat most tests, and those count once.
-    level = FALSE_ALARMS / max(len({test for tested in tests.values() for test in tested}), 1)
-    failed = {name: [way for p, way in tested if p < level] for name, tested in tests.items()}
-    return {name: ways[0] for name, ways in failed.items() if ways}
+    distinct = {(p, way) for tested in tests.values() for p, way, _ in tested}
+    level, by_model = FALSE_ALARMS / max(len(distinct), 1), {}
+    for name, tested in tests.items():
+        shown = [
+            Difference(way, trait is None or _moves_score(samples[name], trait, traits.weights))
+            for p, way, trait in tested
+            if p < level
+        ]
+        if shown:
+            by_model[name] = max(shown, key=lambda difference: difference.distorts)
+    return by_model
 
 
-def _tests(sample: JudgedRecords, traits: ItemTraits) -> Iterator[tuple[float, str]]:
-    """Each test's p-value, and what it shows if that is small."""
-    items, grades, labelled = sample
+def _moves_score(sample: JudgedRecords, strata: Array, item_weights: Array | None) -> bool:
+    """Whether giving each stratum's labels its due weight changes the corrected score materially.
+
+    That is by more than the labels' standard error, and by more than two of the change's own.
+    """
+    items, grades, gold = sample
+    weights = (1 if item_weights is None else item_weights[items]) / np.bincount(items)[items]
+    known = ~np.isnan(gold) & (weights > 0)
+    own, labelled = weights[known], strata[known]
+    due = own * np.bincount(strata, weights)[labelled] / np.bincount(labelled, own)[labelled]
+    own, due = own / own.sum(), due / due.sum()
+    terms = np.column_stack([np.ones(len(own)), grades[known]])
+    residuals = gold[known] - terms @ np.linalg.lstsq(terms, gold[known], rcond=None)[0]
+    spread = max(float(residuals.std()), 1e-9 * float(np.abs(gold[known]).max()))
+    least = spread * max(np.linalg.norm(own), 2 * np.linalg.norm(due - own))
+    return bool(abs((due - own) @ residuals) > least)
+
+
+def _strata(values: Array) -> Array:
+    return np.searchsorted(np.quantile(values, np.arange(1, _STRATA) / _STRATA), values)
+
+
+def _tests(sample: JudgedRecords, traits: ItemTraits) -> Iterator[tuple[float, str, Array | None]]:
+    """Each test's p-value, what it shows if that is small, and each record's stratum of the trait.
+
+    The tests of the judge's grades have no strata.
+    """
+    items, grades, labelled = sample.items, sample.grades, ~np.isnan(sample.gold)
     if labelled.all() or not labelled.any():
         return
     drawn, groups = np.bincount(items, labelled) > 0, traits.groups
@@ -57,21 +103,24 @@ def _tests(sample: JudgedRecords, traits: ItemTraits) -> Iterator[tuple[float, s
     def by_mean(values: Array) -> float:
         return sampling.by_value(np.bincount(units, values) / np.bincount(units), is_drawn)
 
-    yield by_mean(np.arange(len(items))), _place(labelled, "the file")
-    yield by_mean(items), _place(drawn, "the list of items")
+    places = np.arange(len(items))
+    yield by_mean(places), _place(labelled, "the file"), _strata(places)
+    yield by_mean(items), _place(drawn, "the list of items"), _strata(items)
     for column, codes in traits.slices.items():
         p, _ = sampling.by_class(codes[first_items], is_drawn)
-        yield p, f"are spread unevenly over {quoted(column)}"
+        yield p, f"are spread unevenly over {quoted(column)}", codes[items]
     if groups is not None:
         among = is_drawn[unit_of_item] if by_groups else np.ones(len(drawn), bool)
         codes = np.unique(groups[among], return_inverse=True)[1]
-        yield sampling.by_class(codes, drawn[among])[0], "are spread unevenly over the groups"
+        p, _ = sampling.by_class(codes, drawn[among])
+        yield p, "are spread unevenly over the groups", groups[items]
     if traits.weights is not None:
-        yield by_mean(traits.weights[items]), "differ from the rest in their weights"
+        weights = traits.weights[items]
+        yield by_mean(weights), "differ from the rest in their weights", _strata(weights)
     way = _by_grade(grades[labelled], grades[~labelled])
-    yield by_mean(grades), way
+    yield by_mean(grades), way, None
     if not labelled[is_drawn[units]].all():
-        yield sampling.within_strata(grades, labelled, units), way
+        yield sampling.within_strata(grades, labelled, units), way, None
 
 
 def _place(labelled: Array, whole: str) -> str:

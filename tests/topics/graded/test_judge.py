@@ -154,7 +154,9 @@ def test_a_model_with_too_few_labels_is_withheld_and_fails_its_gates(project):
     results = project.results(study(project, table, 'slices = ["half"]', gates, GOLD))
     dataset = results.datasets["d"]
     assert dataset.primary("b").value is None
-    assert "Fewer than 20 items have a gold label" in codes(dataset)["few-labels"]
+    assert codes(dataset)["few-labels"].startswith(
+        'No score is given for "b" on the metric "m". Fewer than 20 items have a gold label'
+    )
     assert dataset.items.judges["m"].models["b"].agreement is None
     assert (dataset.conclusion.best_set, results.gates[0].passed) == (["a"], False)
     pages = "".join(map(str, render_study(results, lambda _: {}).values()))
@@ -237,7 +239,7 @@ def test_runs_are_corrected_by_their_own_labels_and_their_spread_is_kept(project
     ],
 )
 def test_what_cannot_be_corrected_is_refused(project, metric, more, message):
-    table = judged(60, 30).assign(few=lambda t: t["mark"].where(t["item"] < 19))
+    table = judged(60, 30).assign(few=lambda t: t["passed"].where(t["item"] < 19))
     assert message in project.problems(study(project, table, "", more, metric))[0]
 
 
@@ -348,8 +350,11 @@ def test_labelled_answers_that_differ_from_the_rest_get_a_finding(project, label
 def test_labelling_each_items_worst_sample_gets_a_finding():
     grades = np.random.default_rng(0).integers(2, size=(200, 3))
     worst = np.arange(3) == grades.argmin(axis=1)[:, None]
-    sample = JudgedRecords(np.arange(200).repeat(3), grades.ravel() * 1.0, worst.ravel())
-    assert "get a mean grade of 0.1" in differences({"a": sample}, ItemTraits())["a"]
+    gold = np.where(worst, grades, np.nan)
+    sample = JudgedRecords(np.arange(200).repeat(3), grades.ravel() * 1.0, gold.ravel())
+    way, distorts = differences({"a": sample}, ItemTraits())["a"]
+    assert "get a mean grade of 0.1" in way
+    assert distorts
 
 
 def test_random_labels_seldom_get_a_finding():

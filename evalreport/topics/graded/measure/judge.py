@@ -9,7 +9,7 @@ from evalreport.inference.estimate import Estimate, NotEstimable
 from evalreport.inference.gold import correction_of, labelled_units, of_bias, of_mean
 from evalreport.metrics.gold import Correction
 from evalreport.metrics.grades import GradeMetric, correction, uncorrected
-from evalreport.metrics.prediction import Array, Prediction
+from evalreport.metrics.prediction import Array
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.results.graded import Judge, JudgedModel, Measured
 from evalreport.stats import intervals
@@ -32,30 +32,19 @@ def judge(test_set: TestSet, metric: GradeMetric) -> Judge:
     for name, predictions in test_set.predictions(metric).items():
         with suppress(NotAvailable):
             corrected[name] = test_set.scorer.estimate(metric, predictions)
-    # A bias is a difference, so it means nothing between passes and marks out of ten.
-    are_shares = [
-        all(_are_shares(model.once, metric, of_gold=of_gold) for model in raw.values())
-        for of_gold in (True, False)
-    ]
     # One sentence speaks of every model's bias, so their intervals must hold together.
     together = 1 - (1 - test_set.design.confidence) / len(corrected)
     models = {}
     for name, model in raw.items():
         labels = correction(metric.column, model.truth, model.once).labels
         fields = _against_gold(corrected[name]) if name in corrected else {}
-        if name in corrected and are_shares[0] == are_shares[1]:
+        # A bias is a difference, so it means nothing between passes and marks out of ten.
+        if name in corrected and gold.on_judges_scale:
             fields["bias"] = _bias(model, corrected[name], together)
         models[name] = JudgedModel(labels=int(labels.labelled.sum()), raw=_score(model), **fields)
     return Judge(
         gold=gold.column, shared=gold.shared, models=models, uncorrected=[*gold.uncorrected]
     )
-
-
-def _are_shares(prediction: Prediction, metric: GradeMetric, *, of_gold: bool) -> bool:
-    assert prediction.grades is not None
-    assert prediction.gold is not None
-    values = (prediction.gold[..., 0] if of_gold else prediction.grades)[:, metric.column]
-    return bool(values.min() >= 0 and values.max() <= 1)
 
 
 def _score(model: Estimate) -> Measured:

@@ -1,6 +1,6 @@
 """Whether a judge can be trusted: its agreement with gold labels, its bias, and what to label."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from evalreport.report import verdicts
 from evalreport.report.blocks import Blocks, Paragraph
@@ -8,7 +8,7 @@ from evalreport.report.figures import Cell, Fold, Table, TableColumn, folded, in
 from evalreport.report.formats import score_span
 from evalreport.report.scores import score_cell
 from evalreport.report.view import DatasetView
-from evalreport.results.graded import Judge, Measured
+from evalreport.results.graded import Judge, JudgedModel, Measured
 from evalreport.results.rounding import at_most, decimals, number, with_interval
 from evalreport.results.wording import count, joined, range_text
 
@@ -19,6 +19,25 @@ def judges(view: DatasetView) -> Mapping[str, Judge]:
     return view.dataset.items.judges if view.dataset.items else {}
 
 
+def _unrandom(view: DatasetView, judge: Judge, *, void: bool) -> list[str]:
+    """The models whose labels differ from the rest: those that this voids, or else the others."""
+    return [
+        name
+        for finding in view.dataset.findings
+        if (finding.code, finding.columns) == ("unrandom-labels", [judge.gold])
+        and void == bool(finding.voids and not finding.muted)
+        for name in finding.named
+    ]
+
+
+def _known(view: DatasetView) -> Iterator[tuple[str, Judge]]:
+    """Each metric's judge, without what void labels seem to show of it."""
+    for metric, judge in judges(view).items():
+        void = {name: judge.models[name] for name in _unrandom(view, judge, void=True)}
+        bare = {name: JudgedModel(labels=m.labels, raw=m.raw) for name, m in void.items()}
+        yield metric, judge.model_copy(update={"models": judge.models | bare})
+
+
 def by_judge(view: DatasetView) -> str:
     """What opens a sentence that counts items by grades which the primary score corrects."""
     return "By the judge, " if view.dataset.primary_metric in judges(view) else ""
@@ -26,7 +45,7 @@ def by_judge(view: DatasetView) -> str:
 
 def trust(view: DatasetView) -> Blocks:
     """The first corrected metric in a sentence and a table. Any other is folded."""
-    for index, (metric, judge) in enumerate(judges(view).items()):
+    for index, (metric, judge) in enumerate(_known(view)):
         lead, table = _answer(view, metric, judge), _table(view, metric, judge)
         blocks = [*introduced(lead, [table]), Paragraph(_to_settle(view, metric, judge))]
         yield from [folded(table.title, blocks)] if index else blocks
@@ -35,9 +54,45 @@ def trust(view: DatasetView) -> Blocks:
 
 
 def glance(view: DatasetView) -> str:
-    for metric, judge in judges(view).items():
-        return " ".join([_bias(view, metric, judge), "The scores are corrected."])
+    for metric, judge in _known(view):
+        corrected = "The scores are corrected." if _sound(view, metric, judge) else ""
+        sentences = _verdict(view, metric, judge), corrected, _void(view, judge)
+        return " ".join(filter(None, sentences))
     return ""
+
+
+def _sound(view: DatasetView, metric: str, judge: Judge) -> list[str]:
+    """The models that have a corrected score, from labels that are not void."""
+    void = _unrandom(view, judge, void=True)
+    scored = (name for name in judge.models if view.internal.scores(name)[metric].value is not None)
+    return [name for name in scored if name not in void]
+
+
+def _listed(view: DatasetView, models: Iterable[str]) -> str:
+    return joined([*map(view.label, models)], "models")
+
+
+def _void(view: DatasetView, judge: Judge) -> str:
+    if not (void := _unrandom(view, judge, void=True)):
+        return ""
+    return (
+        f"The labels of {_listed(view, void)} are not a random sample, so they cannot show how far "
+        "the judge is off, or correct it."
+    )
+
+
+def _verdict(view: DatasetView, metric: str, judge: Judge) -> str:
+    """The sentence on the judge's bias, limited to the models and the terms on which it holds."""
+    if not (sound := _sound(view, metric, judge)):
+        return ""
+    text, terms = _bias(view, metric, judge), []
+    if len(sound) < len(judge.models):
+        terms.append(f"going by {_listed(view, sound)} alone")
+    if _unrandom(view, judge, void=False):
+        terms.append("if the labels are as good as random")
+    if terms:
+        text = f"{', and '.join(terms)}, {text[0].lower()}{text[1:]}"
+    return text[0].upper() + text[1:]
 
 
 def _are_judges(judge: Judge) -> bool:
@@ -46,7 +101,9 @@ def _are_judges(judge: Judge) -> bool:
 
 
 def _answer(view: DatasetView, metric: str, judge: Judge) -> str:
-    sentences = [_bias(view, metric, judge), _agreement(judge)]
+    if not _sound(view, metric, judge):
+        return _void(view, judge)
+    sentences = [_verdict(view, metric, judge), _agreement(judge)]
     if _are_judges(judge):
         sentences.append(
             "The models judge the same answers, so their corrected scores estimate one thing: "
@@ -54,7 +111,7 @@ def _answer(view: DatasetView, metric: str, judge: Judge) -> str:
         )
     else:
         sentences += [_other_leader(view, metric, judge), "The scores on this page are corrected."]
-    return " ".join(filter(None, sentences))
+    return " ".join(filter(None, [*sentences, _void(view, judge)]))
 
 
 def _bias(view: DatasetView, metric: str, judge: Judge) -> str:
@@ -79,7 +136,7 @@ def _bias(view: DatasetView, metric: str, judge: Judge) -> str:
         if names:
             size = number(abs(biases[names[0]].value or 0), _places(biases))
             by = f" by {size}" if len(names) == 1 else f", by up to {size}"
-            listed = joined([*map(view.label, names)], "models")
+            listed = _listed(view, names)
             are = f"{listed} {'is' if len(names) == 1 else 'are'} too {adjective}"
             clauses.append(f"{are}{by}" if _are_judges(judge) else f"{verb} {listed}{by}")
     if _are_judges(judge):
@@ -108,9 +165,8 @@ def _percent(share: float) -> str:
 def _other_leader(view: DatasetView, metric: str, judge: Judge) -> str:
     """A sentence on the model that the judge alone puts first, if the correction does not."""
     sign, scores = view.dataset.metrics[metric].sign, {}
-    for name in judge.models:
-        if (value := view.internal.scores(name)[metric].value) is not None:
-            scores[name] = sign * value
+    for name in _sound(view, metric, judge):
+        scores[name] = sign * (view.internal.scores(name)[metric].value or 0)
     first = max(scores, key=lambda name: (sign * (judge.models[name].raw.value or 0), scores[name]))
     if scores[first] == max(scores.values()):
         return ""
@@ -206,6 +262,8 @@ def beside_score(view: DatasetView, model: str) -> Blocks:
     places = view.primary_places(model)
     raw = with_interval(judged.raw.value, judged.raw.low, judged.raw.high, places=places)
     labels = count(judged.labels, "gold label")
+    if model in _unrandom(view, judge, void=True):
+        labels += ", which are not a random sample"
     yield Paragraph(f"This score is corrected by {labels}. The judge alone gives {raw}.", "small")
 
 
@@ -230,7 +288,9 @@ def under_suite(view: DatasetView) -> Blocks:
     if not judged or not view.ranks:
         return
     text = "These are a judge's grades, corrected by gold labels."
-    if len(judged) == len(by_dataset) and suite.average == "mean":
+    if plain := [datasets[name].title for name in by_dataset if name not in judged]:
+        text = f"{text[:-1]} except on {joined(plain, 'datasets')}, where any bias remains."
+    elif suite.average == "mean":
         raw = {
             model: sum(
                 suite.weights[n] * (j.models[model].raw.value or 0) for n, j in judged.items()
@@ -241,4 +301,6 @@ def under_suite(view: DatasetView) -> Blocks:
         score = number(raw[best], view.primary_places(best))
         lead = "would lead too" if view.ranks[best] == 1 else "would lead"
         text += f" By the judge alone, {view.label(best)} {lead}, with {score}."
-    yield Paragraph(f"{text} Each dataset's page says how far the judge can be trusted.")
+    yield Paragraph(
+        f"{text} Each {'other ' * bool(plain)}dataset's page says how far the judge can be trusted."
+    )
