@@ -75,7 +75,7 @@ def read_items(
     # If the dataset's table holds the scores, it may have several rows for each item.
     item_table = None if any(model.spec.path is None for model in chosen) else table
     listed = None if item_table is None else _listed_ids(item_table, study, name)
-    records = with_gold(chosen, records, metrics, (item_table, listed, spec), inquiry)
+    records = with_gold(name, chosen, records, metrics, (item_table, listed, spec), inquiry)
     unit = "item" if has_items else "fold"
     ids, left_out, mismatch = shared_items(chosen, records, listed, unit)
     if mismatch and spec.items != "common":
@@ -102,7 +102,7 @@ def read_items(
         check_repeats(name, Cells(items, spec.read), grades, numbering, exempt, inquiry)
     dataset = _dataset(study, name, items, ids, item_hashes(models, ids), problems)
     if dataset is not None and len(problems) == before:
-        check_enough(dataset.truth, models, rules, inquiry)
+        check_enough(name, dataset.truth, models, rules, inquiry)
     if dataset is None or len(problems) > before:
         return None
     answers = answers_of(models, ids, next(iter(rules.values())))
@@ -160,6 +160,8 @@ def _metrics(study: Study, name: str) -> dict[str, MetricSpec]:
     metrics = {key: spec for key, spec in named if spec and spec.column is not None}
     if not metrics:
         Scores().metric((study.evaluation(name).metrics or ["score"])[0])
+    if not study.spec.datasets[name].gold:
+        return {key: spec.model_copy(update={"gold": None}) for key, spec in metrics.items()}
     return metrics
 
 

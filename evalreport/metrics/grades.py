@@ -25,6 +25,7 @@ class GoldScale:
     shared: bool
     # The metrics that read the same grades, and have no gold.
     uncorrected: tuple[str, ...] = ()
+    on_judges_scale: bool = True
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ _NEED_A_TARGET = (
     *("target", "positive", "classes", "features", "drop", "builtin", "test_path", "external"),
     *("time", "protected", "favourable"),
 )
-_NEED_SCORES = ("sample", "run", "items", "where", "fold", "test_share", "column")
+_NEED_SCORES = ("sample", "run", "items", "where", "fold", "test_share", "column", "gold")
 ANY_COLUMN = "*"
 Classes = list[Scalar] | dict[str, str]
 
@@ -259,6 +259,8 @@ class DatasetSpec(TomlTable):
     """For graded items: read only records with these values, in every model's files."""
     items: Literal["all", "common"] = "all"
     """Graded items that some model lacks are left out with `common`, and an error with `all`."""
+    gold: bool = True
+    """For graded items: `false` takes the judge at its word here, whatever the metrics' `gold`."""
     group: Annotated[
         GroupSpec | None,
         BeforeValidator(_group, json_schema_input_type=str | GroupSpec | Literal[False]),

@@ -44,6 +44,12 @@ class MetricSpec(TomlTable):
     gold: str | None = Field(default=None, min_length=1)
     """With `column`: a column of trusted labels for a random part of the answers, empty for the
     rest. The score is corrected by them (PPI++)."""
+    gold_marks: CellMarks | None = None
+    """With `gold`: as `marks`, for the labels. Default: the words and dropped negative codes of
+    `marks`."""
+    gold_range: list[float] | None = Field(default=None, min_length=2, max_length=2)
+    """With `gold`: the least and the greatest label. Default: an error, unless the labels are
+    passes or on the judge's scale."""
     shared_gold: bool | None = None
     """With `gold`: whether one label holds for all of an item's records, as where the models are
     judges of the same answers. Default: an error, if it seems to."""
@@ -84,7 +90,10 @@ class MetricSpec(TomlTable):
             reason = 'needs column = "NAME", which holds the scores.'
             self.none_of("pass_at", "reducer", "average", "marks", "gold", reason=reason)
         if self.gold is None:
-            self.none_of("shared_gold", reason='needs gold = "NAME", which holds the labels.')
+            reason = 'needs gold = "NAME", which holds the labels.'
+            self.none_of("shared_gold", "gold_marks", "gold_range", reason=reason)
+        if self.gold_range and not self.gold_range[0] <= self.gold_range[1]:
+            raise ValueError("gold_range needs the least label first, as in [1, 5].")
         if self.column is not None:
             reason = "cannot be used with column."
             self.none_of("ideal", "params", "columns", "needs", reason=reason)
