@@ -17,8 +17,9 @@ from evalreport.data.io.sources import read_file
 from evalreport.data.outside.arrays import array_table, listed_classes
 from evalreport.data.outside.columns import OutsidePrediction, classes_in, read_prediction
 from evalreport.data.outside.direction import Lean, lean_of
+from evalreport.data.outside.globs import ask_if_by_dataset, check_own_files
 from evalreport.data.outside.join import JoinedRows, by_external, identified, join, rows_of
-from evalreport.data.outside.runs import by_run
+from evalreport.data.outside.runs import FILE, by_run
 from evalreport.data.outside.split_column import find_split_column
 from evalreport.data.parsing.cells import Cells
 from evalreport.learners.learner import UNKNOWN_TRAINING_ROWS, Learner, Traits
@@ -32,6 +33,7 @@ from evalreport.study.problems import Problems
 from evalreport.study.schema.models import ModelSpec
 from evalreport.study.schema.outside import PredictionsSpec
 from evalreport.study.schema.study import StudySpec
+from evalreport.study.schema.tables import FileKey
 from evalreport.tasks.labels import UNMATCHED, as_typed, fold
 from evalreport.tasks.task import Task
 from evalreport.usercode.builder import Builder
@@ -68,7 +70,47 @@ class OutsidePredictions(Learner):
             models=[*study.models, BASELINE],
         )
 
+    def _on(self, dataset: str) -> "OutsidePredictions":
+        """The learner whose path has its placeholders filled. Only the latest is kept in memory."""
+        path = self.spec.path and FileKey.filled(self.spec.path, dataset, self.name)
+        if path not in self._filled:
+            self._filled.clear()
+            self._filled[path] = replace(self, spec=self.spec.model_copy(update={"path": path}))
+        return self._filled[path]
+
+    @cached_property
+    def _filled(self) -> dict[str | None, "OutsidePredictions"]:
+        return {}
+
     def known_classes(self, name: str) -> Sequence[str]:
+        return self._on(name)._known_classes(name)
+
+    def own_split(self, name: str, dataset: Dataset) -> Split | None:
+        return self._on(name)._own_split(name, dataset)
+
+    def bound(self, name: str, splitter: Splitter, problems: Problems) -> Learner:
+        learner, folder, path = self._on(name), self.code.folder, self.spec.path
+        if path is None or learner.spec.path is None:
+            return learner._bound(name, splitter, problems)
+        with within("predictions"):
+            paths = (FileKey.filled(path, d, m) for d in self.datasets for m in self.models)
+            check_own_files(folder, learner.spec.path, dict.fromkeys(paths))
+            is_shared = "{dataset}" not in path and not learner._names_datasets()
+            # Tables whose ids differ between the datasets can be read as one.
+            if is_shared and (self.spec.is_array or self.spec.run == FILE):
+                ask_if_by_dataset(folder, learner.spec.path, self.datasets)
+        try:
+            return learner._bound(name, splitter, problems)
+        except Refused:
+            if is_shared:
+                with within("predictions"):
+                    ask_if_by_dataset(folder, learner.spec.path, self.datasets)
+            raise
+
+    def _names_datasets(self) -> bool:
+        return not self.spec.is_array and "dataset" in map(fold, self._file.table.names)
+
+    def _known_classes(self, name: str) -> Sequence[str]:
         # Whatever is wrong with the file is reported by `bound`.
         with suppress(Refused):
             if self.spec.is_array:
@@ -76,7 +118,7 @@ class OutsidePredictions(Learner):
             return classes_in(self._rows_for(name)[0]) if self.spec.path else ()
         return ()
 
-    def own_split(self, name: str, dataset: Dataset) -> Split | None:
+    def _own_split(self, name: str, dataset: Dataset) -> Split | None:
         with suppress(Refused):
             cells, rows = dataset.metadata.predictions, np.arange(len(dataset.y))
             if self.spec.is_array:
@@ -93,7 +135,7 @@ class OutsidePredictions(Learner):
                 return Split(np.setdiff1d(rows[split_column.train], [UNMATCHED, *test]), test)
         return None
 
-    def bound(self, name: str, splitter: Splitter, problems: Problems) -> Learner:
+    def _bound(self, name: str, splitter: Splitter, problems: Problems) -> Learner:
         spec, dataset, run, readings = self.spec, splitter.dataset, self.spec.run, []
         with within("predictions"):
             if spec.path is None:

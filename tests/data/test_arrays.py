@@ -2,6 +2,7 @@
 
 import io
 import shutil
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -206,3 +207,111 @@ def test_each_file_of_a_glob_is_a_run_and_an_edit_is_seen(project):
         assert (
             scores["top"] == scores["accuracy"] == (runs.argmax(axis=2) == y).mean(axis=1).tolist()
         )
+
+
+RUNS = np.stack([LOGITS, LOGITS + RNG.normal(size=LOGITS.shape), 2 * LOGITS])
+SHUFFLE = RNG.permutation(ROWS)
+TWO_CLASSES = {"target": BAD, "dataset": 'positive = "bad"'}
+
+
+def chances_by_run(project, text):
+    return np.array([run.probabilities for run in read(project, text)[0].runs])
+
+
+@pytest.mark.parametrize("order", [*permutations(range(3))])
+@pytest.mark.parametrize("runs", [2, 3])
+def test_three_axes_in_any_order_are_read_rightly_or_asked_about(project, order, runs):
+    array, answer = RUNS[:runs].transpose(order), ""
+    if order != (0, 1, 2) and (order, runs) != ((1, 0, 2), 2):
+        ((answer, *_),) = project.questions(study(project, array))
+    expected = special.softmax(RUNS[:runs], axis=2)
+    assert chances_by_run(project, study(project, array, answer)) == pytest.approx(expected)
+
+
+def test_two_runs_are_not_taken_for_two_classes_nor_the_reverse(project):
+    runs = np.column_stack([ODDS, 2 * ODDS])
+    ((answer, _),) = project.questions(study(project, runs, **TWO_CLASSES))
+    chances = chances_by_run(project, study(project, runs, answer, **TWO_CLASSES))
+    assert chances[:, :, 0] == pytest.approx(special.expit(runs.T))
+    classes, by_axis = special.expit(np.column_stack([ODDS, -ODDS])), 'predictions.run = "axis"\n'
+    ((answer, _),) = project.questions(study(project, classes, by_axis, **TWO_CLASSES))
+    prediction, _ = read(project, study(project, classes, by_axis + answer, **TWO_CLASSES))
+    assert prediction.probabilities == pytest.approx(classes)
+
+
+@pytest.mark.parametrize(
+    ("ids", "index", "line"),
+    [
+        (None, SHUFFLE, 'predictions.ids = "index"'),
+        (np.arange(ROWS) + 1000, SHUFFLE, 'predictions.positions = "index"'),
+        (np.arange(ROWS) + 1, SHUFFLE * 1.0, 'predictions.positions = "index"'),
+        (np.arange(ROWS) + 1, SHUFFLE + 1, 'predictions.ids = "index"'),
+        ([f"r{n}" for n in range(ROWS)], [f"r{n}" for n in SHUFFLE], 'predictions.ids = "index"'),
+    ],
+)
+def test_an_array_that_may_reorder_the_rows_is_asked_about(project, ids, index, line):
+    keys = 'task = "classification"' + ', id = "n"' * (ids is not None)
+    arrays = {"logits": LOGITS[SHUFFLE], "index": index}
+    text = study(project, arrays, 'predictions.key = "logits"\n', dataset=keys)
+    if ids is not None:
+        project.write("data.csv", pd.DataFrame({"y": NAMES[Y], "n": ids}))
+    assert project.questions(text) == [[line, "predictions.ids = false"]]
+    assert read(project, text + line)[0].probabilities == pytest.approx(CHANCES)
+
+
+def test_positions_may_count_the_rows_of_the_test_file(project):
+    project.write("test.csv", pd.DataFrame({"y": ODDS[:30] + 0.5}))
+    arrays, keys = {"p": ODDS[29::-1], "i": np.arange(30)[::-1]}, 'predictions.key = "p"\n'
+    text = study(project, arrays, keys, ODDS, 'test_path = "test.csv", task = "regression"')
+    ((answer, _),) = project.questions(text)
+    assert read(project, text + answer)[0].values == pytest.approx(ODDS[:30])
+
+
+def test_arrays_that_leave_the_order_as_it_is_are_not_asked_about(project):
+    others = {"index": np.arange(ROWS), "source": np.arange(ROWS) * 7, "guess": Y, "loss": ODDS}
+    key = 'predictions.key = "p"\n'
+    text = study(project, {"p": LOGITS, **others}, key)
+    assert read(project, text)[0].probabilities == pytest.approx(CHANCES)
+    text = study(project, {"p": LOGITS, "source": SHUFFLE * 7}, key)
+    assert project.questions(text) == [["predictions.ids = false"]]
+    assert "dataset's order" in read(project, text + "predictions.ids = false")[1]
+
+
+def test_like_arrays_are_offered_as_runs(project):
+    arrays = {f"seed{n}": run for n, run in enumerate(RUNS)} | {"labels": Y}
+    ((answer, *singly),) = project.questions(study(project, arrays))
+    assert (answer, len(singly)) == ('predictions.key = "seed*"', 3)
+    text = study(project, arrays, answer)
+    assert chances_by_run(project, text) == pytest.approx(special.softmax(RUNS, axis=2))
+    assert project.experiment(text).models["m"].learner.runs == ("seed0", "seed1", "seed2")
+    (problem,) = project.problems(study(project, arrays | {"seed1": CHANCES}, answer))
+    assert "Save every run in the same way" in problem
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ('axes = ["runs", "rows"]', "which these axes do not fit"),
+        ('axes = ["rows", "rows"]', "no axis twice"),
+        ('ids = "idx"', 'there is no array "idx"'),
+        ('positions = "far"', "holds no positions"),
+    ],
+)
+def test_stated_axes_and_rows_must_fit_the_file(project, keys, said):
+    arrays = {"p": LOGITS, "far": np.arange(ROWS) + 1}
+    text = study(project, arrays, f'predictions.key = "p"\npredictions.{keys}')
+    (problem,) = project.problems(text)
+    assert said in problem
+
+
+def test_the_study_of_added_keys_for_arrays_builds(project):
+    study = shutil.copy(
+        Path(__file__).parents[1] / "released/additions/added-arrays.toml", project.folder
+    )
+    y, order = datasets.load_iris().target, np.arange(150)[::-1]
+    runs = np.random.default_rng(0).normal(size=(3, 150, 3)) + 2 * np.eye(3)[y[order]]
+    np.savez(project.folder / "net_iris.npz", seed0=runs[0], seed1=runs[1], example=order)
+    np.savez(project.folder / "stacked_iris.npz", logits=runs.transpose(1, 2, 0), order=order)
+    models, expected = project.dataset(Path(study)).models, (runs.argmax(2) == y[order]).mean(1)
+    assert models["net"].runs.scores["accuracy"] == pytest.approx(expected[:2])
+    assert models["stacked"].runs.scores["accuracy"] == pytest.approx(expected)

@@ -95,13 +95,26 @@ def _order(
     return usual_order(table[known], y[known], task, one_column=one_column)
 
 
+def are_probabilities(table: Array) -> bool:
+    """Whether an array of rows by columns has probabilities, in the rows that have numbers."""
+    if table.dtype.kind == "U":
+        return False
+    table = table[~np.isnan(table).any(axis=1)]
+    in_range = table.min(initial=1) >= 0 and table.max(initial=0) <= 1
+    return bool(in_range and (table.shape[1] == 1 or _add_up(table)))
+
+
+def _add_up(table: Array) -> bool:
+    slack = min(max(ROUNDING * table.shape[1], _LOW_PRECISION), 0.1)
+    return np.allclose(table.sum(axis=1), 1, 0, slack)
+
+
 def _what_it_holds(table: Array) -> Holds:
     """What these numbers are. Raises a question unless their range and their sums show it."""
     one_column, low, high = table.shape[1] == 1, table.min(initial=1), table.max(initial=-1)
-    slack = min(max(ROUNDING * table.shape[1], _LOW_PRECISION), 0.1)
-    if low >= 0 and high <= 1 and (one_column or np.allclose(table.sum(axis=1), 1, 0, slack)):
+    if are_probabilities(table):
         return "probabilities"
-    if high <= 0 and not one_column and np.allclose(np.exp(table).sum(axis=1), 1, 0, slack):
+    if high <= 0 and not one_column and _add_up(np.exp(table)):
         return "log_probabilities"
     if low < 0 and (high > 0 or not one_column):
         return "logits"

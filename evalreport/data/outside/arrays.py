@@ -1,7 +1,9 @@
 """Turns NumPy arrays of predictions into the table that a file of them would hold."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,13 +15,15 @@ from evalreport.data.dataset import Dataset
 from evalreport.data.io.arrays import Arrays
 from evalreport.data.io.sources import naming
 from evalreport.data.io.table import RawTable
-from evalreport.data.outside.array_values import READERS
+from evalreport.data.outside.array_axes import arranged
+from evalreport.data.outside.array_rows import ids_at, ids_in_order, rows_with
+from evalreport.data.outside.array_values import READERS, are_probabilities
 from evalreport.data.outside.runs import AXIS, FILE
 from evalreport.data.parsing.cells import Cells
 from evalreport.metrics.prediction import Array
-from evalreport.results.wording import count, quoted
+from evalreport.results.wording import joined, quoted
 from evalreport.study.schema.outside import PredictionsSpec
-from evalreport.tasks.labels import UNMATCHED, fold, match
+from evalreport.tasks.labels import UNMATCHED, fold
 
 _IDS = ("id", "ids")
 _CLASSES = ("classes", "classes_", "class_names")
@@ -45,19 +49,24 @@ def listed_classes(files: Mapping[str, Arrays], spec: PredictionsSpec) -> list[s
 
 def array_table(files: Mapping[str, Arrays], spec: PredictionsSpec, dataset: Dataset) -> ArrayTable:
     """The predictions in these files, which are all read in one way."""
-    parts = [_File(name, arrays, spec, dataset) for name, arrays in files.items()]
+    parts = []
+    for name, arrays in files.items():
+        with naming(name):
+            keys = _keys(arrays, spec, dataset)
+        parts += [_Part(name, arrays, key, keys, spec, dataset) for key in keys]
     frames, blocks, y, first = [], [], [], parts[0]
     for part in parts:
         with naming(part.name):
-            runs, keys = part.values, part.keys
-            if runs.shape[2] != first.values.shape[2] or part.classes != first.classes:
-                raise Refused(f"the columns or their classes differ from those of {first.name}.")
+            runs = part.values
+            part.check_like(first)
             part.check_targets()
         for number, values in enumerate(runs, 1):
-            axis = [str(number)] * (len(runs) > 1)
-            file = [part.name] * (len(parts) > 1 and spec.run == FILE)
-            run = {_RUN: " ".join([*file, *axis])} if file or axis else {}
-            frames.append(keys.assign(**run))
+            file = [part.name] * (len(files) > 1 and spec.run == FILE)
+            key, axis = [part.key] * (len(part.siblings) > 1), [str(number)] * (len(runs) > 1)
+            stated_run = part.keys.get(_RUN)
+            label = " ".join([*file, *key, *axis])
+            run = label if stated_run is None else f"{label} " + stated_run.astype(str)
+            frames.append(part.keys.assign(run=run) if label else part.keys)
             blocks.append(values)
             y.append(part.y)
     frame = pd.concat(frames)
@@ -65,32 +74,85 @@ def array_table(files: Mapping[str, Arrays], spec: PredictionsSpec, dataset: Dat
     read = READERS[dataset.task.cells]
     columns, kind = read(np.concatenate(blocks), np.concatenate(y), stated, dataset.task)
     frame = pd.concat([frame, pd.DataFrame(columns, frame.index)], axis=1)
-    names = np.repeat(np.array([*files], object), [len(p.values) * len(p.keys) for p in parts])
-    table = RawTable(frame, files=names if len(parts) > 1 else None)
-    array = f"The array {quoted(first.key)}" if len(first.arrays) > 1 else "The array"
-    order = "by their ids" if first.named(first.id_names) else "in the dataset's order"
+    sizes = [len(part.values) * len(part.keys) for part in parts]
+    names = np.repeat(np.array([part.name for part in parts], object), sizes)
+    table = RawTable(frame, files=names if len(files) > 1 else None)
+    array = f"The array {quoted(first.key)} is" if len(first.arrays) > 1 else "The array is"
+    if len(first.siblings) > 1:
+        array = f"Each of {joined([*map(quoted, first.siblings)], 'arrays')} is a run,"
+    order = "by their ids" if first.id_array else "in the dataset's order"
+    if spec.positions:
+        order = f"by their positions in {quoted(spec.positions)}"
     axis_of_runs = f" Its other axis has {len(first.values)} runs." * (len(first.values) > 1)
-    reading = f"{array} is read as {kind}. Its rows go {order}.{axis_of_runs}"
+    reading = f"{array} read as {kind}. Its rows go {order}.{axis_of_runs}"
     return ArrayTable(Cells(table, spec.read), _RUN if _RUN in frame else None, reading)
 
 
+def _id_names(dataset: Dataset) -> tuple[str, ...]:
+    return (fold(dataset.metadata.id_name or "id"), *_IDS)
+
+
+def _target_names(dataset: Dataset) -> tuple[str, ...]:
+    return (fold(dataset.target_name), *_TARGETS)
+
+
+def _unclaimed(arrays: Arrays, spec: PredictionsSpec, dataset: Dataset) -> list[str]:
+    """The arrays that neither their names nor the study give another role than predictions."""
+    stated = (fold(name) for name in (spec.run, spec.ids, spec.positions) if name)
+    others = {*_id_names(dataset), *_target_names(dataset), *_CLASSES, _SPLIT, *stated}
+    # A single value, such as a seed, is no prediction.
+    sized = [name for name, array in arrays.items() if array is None or array.size > 1]
+    return [name for name in sized if fold(name) not in others]
+
+
+def _keys(arrays: Arrays, spec: PredictionsSpec, dataset: Dataset) -> list[str]:
+    """The name of a file's array of predictions, or of each run's."""
+    likely = _unclaimed(arrays, spec, dataset)
+    if (key := spec.key) is not None:
+        if "" in arrays:
+            raise Refused("is for a .npz file, and this file has one array.", "key")
+        keys = [key] if key in arrays else [name for name in likely if fnmatchcase(name, key)]
+        if not keys:
+            raise unknown(f'there is no array "{key}".', key, arrays, "key")
+        return keys
+    if len(likely or arrays) == 1:
+        return likely or [*arrays]
+    answers = [Answer(f"it is {quoted(n)}", "predictions.key", n) for n in likely or arrays]
+    raise question(
+        "it is not plain which array has the predictions.", *_as_runs(arrays, likely), *answers
+    )
+
+
+def _as_runs(arrays: Arrays, names: Sequence[str]) -> Iterator[Answer]:
+    """An answer for each family of arrays of one shape, whose names differ only in numbers."""
+    for pattern in dict.fromkeys(re.sub(r"\d+", "*", name) for name in names):
+        family = [name for name in names if fnmatchcase(name, pattern)]
+        shapes = {getattr(arrays[name], "shape", None) for name in family}
+        if len(family) > 1 and len(shapes) == 1:
+            members = joined([*map(quoted, family)], "arrays")
+            yield Answer(f"each of {members} is a run of training", "predictions.key", pattern)
+
+
 @dataclass(frozen=True, eq=False)
-class _File:
-    """One file's arrays, as predictions for a dataset."""
+class _Part:
+    """A file's array of predictions, `key`. Its `siblings` are all such arrays of the file."""
 
     name: str
     arrays: Arrays
+    key: str
+    siblings: Sequence[str]
     spec: PredictionsSpec
     dataset: Dataset
 
-    @property
-    def id_names(self) -> tuple[str, ...]:
-        return (fold(self.dataset.metadata.id_name or "id"), *_IDS)
-
     def named(self, names: tuple[str, ...]) -> str | None:
         """The first array that has one of these names, in any letter case."""
-        others = [name for name in self.arrays if name != self.spec.key]
+        others = [name for name in self.arrays if name not in self.siblings]
         return next((name for wanted in names for name in others if fold(name) == wanted), None)
+
+    def _stated(self, name: str, key: str) -> Array:
+        if name not in self.arrays:
+            raise unknown(f'there is no array "{name}".', name, self.arrays, key)
+        return self.array(name).ravel()
 
     def array(self, name: str) -> Array:
         """An array of numbers or text."""
@@ -105,57 +167,34 @@ class _File:
         return np.char.decode(array, errors="replace") if array.dtype.kind == "S" else array
 
     @cached_property
-    def key(self) -> str:
-        """The name of the array of predictions."""
-        if (key := self.spec.key) is not None:
-            if "" in self.arrays:
-                raise Refused("is for a .npz file, and this file has one array.", "key")
-            if key not in self.arrays:
-                raise unknown(f'there is no array "{key}".', key, self.arrays, "key")
-            return key
-        others = {*self.id_names, *_CLASSES, _SPLIT, fold(self.spec.run or _SPLIT)}
-        # A single value, such as a seed, is no prediction.
-        sized = [name for name, array in self.arrays.items() if array is None or array.size > 1]
-        names = [name for name in sized if fold(name) not in others] or [*self.arrays]
-        likely = [name for name in names if fold(name) not in self._target_names]
-        if len(likely) == 1:
-            return likely[0]
-        answers = (Answer(f"it is {quoted(n)}", "predictions.key", n) for n in likely or names)
-        raise question("it is not plain which array has the predictions.", *answers)
-
-    @property
-    def _target_names(self) -> tuple[str, ...]:
-        return (fold(self.dataset.target_name), *_TARGETS)
-
-    @cached_property
     def classes(self) -> list[object] | None:
         name = None if self.spec.classes else self.named(_CLASSES)
         return None if name is None else [*self.array(name).ravel().tolist()]
 
+    @property
+    def id_array(self) -> str | None:
+        if self.spec.given("ids", "positions"):
+            return self.spec.ids or None
+        return self.named(_id_names(self.dataset))
+
     @cached_property
     def ids(self) -> Array:
         """Each row's id: the file's own, or else those of the rows that the array is as long as."""
-        if name := self.named(self.id_names):
-            return self.array(name).ravel()
-        dataset, shape = self.dataset, self.array(self.key).shape
-        options = [dataset.ids]
-        if dataset.metadata.id_name is None and dataset.metadata.rows_without_target:
-            options.append(np.arange(len(dataset.y) + dataset.metadata.rows_without_target))
-        if dataset.held_out is not None:
-            options.append(dataset.ids[dataset.held_out])
-        for ids in options:
-            if len(ids) in shape[:2]:
-                return ids
-        rows = count(len(dataset.y), "row")
-        if dataset.metadata.rows_without_target:
-            rows += " with a target"
-        if dataset.held_out is not None:
-            rows += f", {dataset.held_out.sum():,} of them in its test file"
-        raise Refused(
-            f"the array has the shape {shape}, and the dataset has {rows}. Save one row for each, "
-            "in that order, or name the rows: numpy.savez(file, id=ids, predictions=values). "
-            "`evalreport export --splits` lists the ids."
-        )
+        if self.id_array:
+            return self._stated(self.id_array, "ids")
+        if name := self.spec.positions:
+            ids = ids_at(self._stated(name, "positions"), self.dataset)
+            if ids is None:
+                cause = f"the array {quoted(name)} holds no positions of the dataset's rows"
+                raise Refused(f"{cause}, from 0. Save the rows' ids, and set ids.", "positions")
+            return ids
+        others = {
+            name: self.array(name)
+            for name in _unclaimed(self.arrays, self.spec, self.dataset)
+            if name not in self.siblings and self.spec.ids is None
+            if (array := self.arrays[name]) is not None and array.dtype.kind in "iufUS"
+        }
+        return ids_in_order(self.array(self.key).shape, others, self.dataset)
 
     @cached_property
     def keys(self) -> pd.DataFrame:
@@ -181,42 +220,38 @@ class _File:
     @cached_property
     def values(self) -> Array:
         """The predictions by run, row and column."""
-        values, rows, classes = self.array(self.key), len(self.ids), len(self.dataset.task.classes)
-        shape, widths = values.shape, (1, classes)
+        values = self.array(self.key)
         if values.dtype == np.float16:
             values = values.astype(np.float32)
-        has_axis = len(shape) == 3 or (len(shape) == 2 and self.spec.run == AXIS)
-        if len(shape) == 1 + has_axis:
-            values = values[..., None]
-        if not has_axis:
-            values = values[None]
-        elif shape[0] == rows != shape[1]:
-            values = values.swapaxes(0, 1)
-        if values.ndim == 3 and values.shape[1] == rows and values.shape[2] in widths:
-            return values
-        wanted = f"({rows},) or ({rows}, {classes})" if classes else f"({rows},)"
-        cause = f"the array has the shape {shape}, where one run needs {wanted}."
-        if shape == (classes, rows):
-            cause += " If each of its rows is a class, save its transpose."
-        elif classes and len(shape) > 1 and shape[-1] > classes and rows in shape[:-1]:
-            cause += " If the model has classes that no row has, list all in predictions.classes."
-        if len(shape) == 2 and rows in shape and not has_axis:
-            raise question(cause, Answer("its other axis has runs", "predictions.run", AXIS))
-        raise Refused(f"{cause} Runs may have a third axis, before the rows.")
+        return arranged(values, self.y, len(self.dataset.task.classes), self.spec)
 
     @cached_property
     def _rows(self) -> Array:
-        return match(self.ids.tolist(), [str(row_id) for row_id in self.dataset.ids])
+        return rows_with(self.ids, self.dataset)
 
     @property
     def y(self) -> Array:
         """Each row's target, or `UNMATCHED` for a row that the dataset lacks."""
         return np.where(self._rows == UNMATCHED, UNMATCHED, self.dataset.y[self._rows])
 
+    def check_like(self, first: "_Part") -> None:
+        """Refuses an array that cannot be read in the same way as the `first`."""
+        title = " ".join(filter(None, [first.name, first.key and quoted(first.key)]))
+        if self.values.shape[2] != first.values.shape[2] or self.classes != first.classes:
+            raise Refused(f"the columns or their classes differ from those of {title}.")
+        if self is not first and (self.values.shape[2] > 1 or self.dataset.task.is_binary):
+            kinds = {are_probabilities(part.values[0]) for part in (self, first)}
+            if len(kinds) > 1 and not self.spec.holds:
+                own = f"the array {quoted(self.key)}" if self.key else "this array"
+                raise Refused(
+                    f"only one of {own} and {title} holds probabilities. Save every run in the "
+                    "same way."
+                )
+
     def check_targets(self) -> None:
         """Refuses a file whose own targets show that its rows are in another order."""
-        name = self.named(self._target_names)
-        if name in (None, self.key) or self.named(self.id_names):
+        name = self.named(_target_names(self.dataset))
+        if name is None or self.id_array:
             return
         saved, known = self.arrays[name or ""], self._rows != UNMATCHED
         if saved is None or saved.shape != known.shape or saved.dtype.kind not in "biufUS":

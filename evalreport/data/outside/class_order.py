@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from evalreport.core.errors import Answer, Refused, question, within
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import joined, quoted
-from evalreport.tasks.labels import find_label
+from evalreport.tasks.labels import UNMATCHED, find_label
 from evalreport.tasks.task import Task
 
 # The standard errors from which the data show one order to fit better than another.
@@ -72,6 +72,17 @@ def usual_order(table: Array, y: Array, task: Task, *, one_column: bool = False)
         for order, how in orders.items()
     )
     raise question(f"the array does not name its classes, and {doubt}.", *answers)
+
+
+def agreement(runs: Array, y: Array) -> float:
+    """How well values by run, row and column follow the classes `y`, in the columns' best order."""
+    with np.errstate(all="ignore"):
+        table = runs.mean(axis=0)
+    known = (y != UNMATCHED) & np.isfinite(table).all(axis=1)
+    if table.shape[1] == 1 or not known.any():
+        return 0.0
+    centred, y = table[known] - table[known].mean(axis=0), y[known]
+    return float(centred[np.arange(len(y)), np.argsort(_best_fit(centred, y))[y]].sum())
 
 
 def _positive_last(task: Task) -> Order:

@@ -8,18 +8,30 @@ from evalreport.study.schema.datasets import ReadSpec
 from evalreport.study.schema.tables import FileKey, Names, Scalar, Some, TomlTable
 
 Holds = Literal["probabilities", "log_probabilities", "logits", "scores"]
+Axis = Literal["runs", "rows", "classes"]
 
 
 class PredictionsSpec(TomlTable):
     """Predictions that were made elsewhere: in a file, or in the dataset's own columns."""
 
-    path: Annotated[str | None, FileKey()] = None
-    """A table of predictions, or a `.npy` or `.npz` file. Default: the dataset's own table."""
+    path: Annotated[str | None, FileKey(placeholders=True)] = None
+    """A table of predictions, or a `.npy` or `.npz` file. `{dataset}` and `{model}` stand for their
+    names. Default: the dataset's own table."""
     run: str | None = None
     """What tells training runs apart, such as seeds: a column, `"file"` for each file of a glob, or
     `"axis"` for the other axis of an array. The score is the mean of the runs' scores."""
     key: str | None = None
-    """The array of predictions, if a `.npz` file has several."""
+    """The array of predictions, if a `.npz` file has several. With a pattern, such as `"seed*"`,
+    each array that matches is a run."""
+    axes: list[Axis] | None = None
+    """What each axis of an array has, such as `["rows", "classes", "runs"]`. Default: what its
+    shape shows."""
+    ids: str | Literal[False] | None = None
+    """The array with each row's id, or false for rows in the dataset's order. Default: one that is
+    named `id`, or like the dataset's column of ids."""
+    positions: str | None = None
+    """In place of `ids`: the array with each row's position in the dataset or in its test file,
+    from 0."""
     holds: Holds | None = None
     """What an array's numbers are. Default: what their range and their sums show."""
     classes: Some[Scalar] | None = None
@@ -68,7 +80,12 @@ class PredictionsSpec(TomlTable):
             for_tables = "column", "probability", "score", "model", "dataset", "read"
             self.none_of(*for_tables, reason='is for a table. Choose an array with key = "NAME".')
         else:
-            self.none_of("key", "holds", "classes", reason="is for a .npy or .npz file.")
+            for_arrays = "key", "axes", "ids", "positions", "holds", "classes"
+            self.none_of(*for_arrays, reason="is for a .npy or .npz file.")
+        self.at_most_one("ids", "positions")
+        axes = self.axes
+        if axes is not None and ("rows" not in axes or len({*axes}) < len(axes)):
+            raise ValueError('axes must have "rows", and no axis twice.')
         return self
 
 
