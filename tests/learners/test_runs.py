@@ -12,6 +12,7 @@ import evalreport
 from evalreport.inference.pairing import paired_test
 from evalreport.metrics.prediction import Prediction
 from evalreport.report.view import dataset_views
+from evalreport.site.methods.paragraph import methods
 from evalreport.site.outline import CARD
 
 ROWS = 400
@@ -314,3 +315,22 @@ def test_runs_survive_taking_joining_and_pickling():
     parts = [runs.take(np.array([3, 1])), runs.take(np.array([0]))]
     joined = pickle.loads(pickle.dumps(Prediction.join(parts, np.array([2, 0]))))
     assert [run.values.tolist() for run in joined.runs] == [[0, 3], [10, 13], [20, 23]]
+
+
+def test_the_methods_name_a_method_once_and_say_what_runs_change(project, seeds):
+    results = project.results(STUDY.format(vit=ALL["vit"], cnn='"cnn_0.csv"'))
+    (text,) = methods(results, dataset_views(results)).paragraphs
+    protocol = text.partition("Tests were two-sided")[0]
+    assert protocol.count("spread between") == protocol.count("each test row's influence") == 1
+    assert "(Wilson, 1927) for Accuracy (single runs)" in text
+    assert "describe the mean over runs for a model that had several" in text
+
+
+def test_runs_that_leave_the_baseline_open_ask_for_more_runs(project):
+    write_runs(project, vit=[1.5, 0.1, 0.3], cnn=[1, 1, 1])
+    findings = project.dataset(STUDY.format(**ALL)).findings
+    (message,) = (
+        f.message for f in findings if (f.code, f.model) == ("no-better-than-baseline", "vit")
+    )
+    assert "so more runs would help first." in message
+    assert "More test rows" not in message

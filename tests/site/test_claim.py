@@ -124,12 +124,12 @@ def test_shared_rows_are_stated_in_the_claim_and_the_methods():
 @pytest.mark.parametrize(
     ("fields", "said"),
     [
-        ({}, "the mean of its F1 over the 8 datasets. The datasets count equally."),
+        ({}, "the mean of its F1 over the 8 datasets. The datasets counted equally."),
         ({"average": "skill"}, "1 minus the geometric mean, over the 8 datasets, of the ratio"),
         ({"average": "geometric_mean"}, "was the geometric mean of its F1"),
         (
             {"weights": {"d0": 0.75, "d1": 0.25}, "weighting": "by their rows"},
-            "weighted mean of its F1 over 2 of the 8 datasets. The datasets count by their rows.",
+            "weighted mean of its F1 over 2 of the 8 datasets. The datasets counted by their rows.",
         ),
     ],
 )

@@ -30,7 +30,9 @@ def _advice(evaluated: Evaluated, pair: Comparison) -> str:
         return "Check that its numbers are for the positive class, and not the other."
     is_ahead = (pair.difference or 0) * evaluated.metric.sign > 0
     if is_ahead and evaluated.dataset.primary(evaluated.name).low is not None:
-        advice.append("More test rows could settle it.")
+        # The next step knows whether the rows or the spread between runs leave the doubt.
+        reason = pair.next_step.reason if pair.next_step and evaluated.result.runs else None
+        advice.append(reason or "More test rows could settle it.")
     if of_answers and threshold_may_help(evaluated.result):
         advice.append("It ranks rows better than chance, so try another threshold.")
     return " ".join(advice) or ("" if is_ahead else "Try other features or another model.")

@@ -15,7 +15,8 @@ _DESCRIPTION = (
 def over_runs(method: Method) -> Method:
     """The method that takes this one's place for a mean of runs.
 
-    It keeps the `measure`, so that its influences can be subtracted from a single run's.
+    It keeps the `measure`, so that its influences can be subtracted from a single run's. It
+    keeps the `phrase` too, since a paper says once that the spread between runs was added.
     """
     is_for_one_fit = method in (exact.WILSON, exact.MCNEMAR, DELONG)
     like = influence.TEST_ROWS if is_for_one_fit else method
@@ -23,8 +24,6 @@ def over_runs(method: Method) -> Method:
     changes = {
         "title": f"{wording.title}, and runs",
         "description": f"{wording.description} {_DESCRIPTION}",
-        "phrase": f"{wording.phrase}, with the spread between training runs added",
-        "short_phrase": "",
         "own": True,
     }
     wording = wording.model_copy(update=changes)

@@ -10,6 +10,8 @@ from evalreport.results.scores import Comparison, MethodInfo
 
 # The keys of the methods whose intervals come from counts, and not from a variance.
 _EXACT = {"wilson", "wilson_items"}
+# The keys of those that another takes the place of for a mean of runs.
+_FOR_ONE_RUN = {"wilson", "mcnemar", "delong"}
 _MOST_LEFT_OUT_NAMED = 4
 
 
@@ -27,10 +29,42 @@ def _by_metric(
     known = view.dataset.methods
     if len(named) == 1 and {known[key].phrase for key, _ in used} == {*named}:
         return known[used[0][0]].short_phrase or "the same method"
-    methods = grouped((_phrase(known[key], named), metric_name(view, m)) for key, m in used)
+    by_one_run = {metric for key, metric in used if key in _FOR_ONE_RUN}
+    by_both = by_one_run & {metric for key, metric in used if key not in _FOR_ONE_RUN}
+
+    def scope(key: str, metric: str) -> str:
+        runs = " (single runs)" if key in _FOR_ONE_RUN else " (means of runs)"
+        return metric_name(view, metric) + runs * (metric in by_both and _has_runs(view))
+
+    methods = grouped((_phrase(known[key], named), scope(key, metric)) for key, metric in used)
     if len(methods) == 1:
         return next(iter(methods))
     return "; and ".join(f"{method} for {metrics}" for method, metrics in methods.items())
+
+
+def _has_runs(view: DatasetView) -> bool:
+    return any(model.runs for model in view.dataset.models.values())
+
+
+def subject(view: DatasetView) -> str:
+    """What the intervals from one test set describe."""
+    if not _has_runs(view):
+        return "one fitted model"
+    scored = (m for name, m in view.dataset.models.items() if name != BASELINE and m.status == "ok")
+    if all(model.runs for model in scored):
+        return "a model's mean over training runs"
+    return "the mean over runs for a model that had several, and one fitted model for any other"
+
+
+def never_varies(view: DatasetView) -> bool:
+    """Whether a dataset has no interval and no p-value because no score differs between folds."""
+    return (
+        view.dataset.folds is not None
+        and view.dataset.rows > 1
+        and not view.dataset.untestable
+        and not _used_for_intervals(view, [view.internal, *view.cohorts])
+        and all(pair.p is None or pair.identical for pair in view.pairs)
+    )
 
 
 def interval_methods(view: DatasetView, test_sets: Sequence[TestSetView]) -> str:
@@ -73,7 +107,7 @@ def intervals(view: DatasetView) -> Iterator[str]:
         yield f"Some are approximate: those of {listed(rough)}."
     scored = [m for name, m in dataset.models.items() if name != BASELINE and m.status == "ok"]
     if view.one_split and not dataset.graded:
-        yield "They describe one fitted model."
+        yield f"They describe {subject(view)}."
     elif not view.one_split and any(model.timing for model in scored):
         which = "" if all(model.timing for model in scored) else " of a model that was trained here"
         yield f"They describe the training procedure{which}, and not one fitted model."

@@ -89,7 +89,10 @@ def _protocol(view: DatasetView) -> Hashable:
 
 def _paragraph(views: Sequence[DatasetView]) -> Iterator[str]:
     holders = {model: view for view in reversed(views) for model in view.dataset.models}
-    passages = [[*_passages(view, holders, len(views))] for view in views]
+    constant = [view.title for view in views if inference.never_varies(view)]
+    if len(constant) == len(views):
+        constant = []
+    passages = [[*_passages(v, holders, len(views), v.title in constant)] for v in views]
     if len(views) <= MOST_DESCRIBED_SINGLY:
         yield from sharing.introductions({v.title: [*_data(v), *_parts(v, [v])] for v in views})
     else:
@@ -102,23 +105,31 @@ def _paragraph(views: Sequence[DatasetView]) -> Iterator[str]:
             for view, protocol in zip(views, passages, strict=True)
         ]
     texts = [
-        {view.title: [*text] for view, text in zip(views, of_each, strict=True)}
+        {view.title: [*text] for view, text in zip(views, of_each, strict=True) if text is not None}
         for of_each in zip(*passages, strict=True)
     ]
     if len(views) > 1:
         differ = any(len({*map(frozenset, by_dataset.values())}) > 1 for by_dataset in texts)
-        unless = ", unless it names some" * differ
+        unless = ", unless it names some" * (differ or bool(constant))
         yield f"What follows holds for each of these {len(views)} datasets{unless}."
     for by_dataset in texts:
         yield from sharing.merged(by_dataset)
+    if constant:
+        named = listed(f"“{title}”" for title in constant)
+        where = named if len(constant) <= sharing.MOST_NAMED else f"{len(constant)} of the datasets"
+        yield (
+            f"On {where}, each model had the same score in every fold, so no interval could be "
+            "estimated."
+        )
 
 
 def _passages(
-    view: DatasetView, holders: Mapping[str, DatasetView], datasets: int
-) -> Iterator[Iterable[str]]:
+    view: DatasetView, holders: Mapping[str, DatasetView], datasets: int, is_constant: bool
+) -> Iterator[Iterable[str] | None]:
     """The protocol, as runs of sentences that belong together. Like datasets have like runs.
 
-    `holders` has each model of the paragraph's `datasets`, with a dataset on which it ran.
+    `holders` has each model of the paragraph's `datasets`, with a dataset on which it ran. A
+    dataset that `is_constant` leaves it to the others to describe the intervals and tests.
     """
     if not view.dataset.graded:
         yield from (_models(view, holders), _splits(view), _preparation(view))
@@ -126,8 +137,10 @@ def _passages(
             _tuning(view, name) if name in view.dataset.models else () for name in sorted(holders)
         )
     yield from (_voids(view), _metrics(view))
-    yield from (inference.intervals(view), inference.comparisons(view))
-    yield from (_cohorts(view), inference.multiplicity(view))
+    yield None if is_constant else inference.intervals(view)
+    yield None if is_constant else inference.comparisons(view)
+    yield _cohorts(view)
+    yield None if is_constant else inference.multiplicity(view)
     # A paper does not report the choice on each of many datasets.
     yield inference.choice(view) if datasets <= sharing.MOST_NAMED else ()
     yield from (inference.calibration(view), topics.gather(hooks.METHODS_OF_EVIDENCE, view))
@@ -452,7 +465,7 @@ def _cohorts(view: DatasetView) -> Iterator[str]:
         yield f"Rows were unweighted in {listed(plain)}."
     intervals = inference.interval_methods(view, view.cohorts)
     if intervals:
-        yield f"Intervals there describe one fitted model, and came from {intervals}."
+        yield f"Intervals there describe {inference.subject(view)}, and came from {intervals}."
     pairs = [pair for cohort in cohorts.values() for pair in cohort.comparisons]
     tests = inference.pair_methods(view, pairs)
     if tests:

@@ -45,7 +45,7 @@ def sharing(study: Results, suite: Suite) -> str:
 def sentences(study: Results, suite: Suite) -> Iterator[str]:
     """The suite's part of the methods."""
     yield f"A model's suite score was {definition(study, suite)}."
-    yield f"The datasets count {suite.weighting}."
+    yield f"The datasets counted {suite.weighting}."
     if any(score.lacks for score in suite.models.values()):
         yield "A model that lacked a dataset got no suite score, rather than a mean of the rest."
     if suite.method is None:

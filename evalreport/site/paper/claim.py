@@ -160,7 +160,7 @@ def _unscored(scores: ScoreTable, suite: Suite) -> Iterator[str]:
             where = joined([titles[name] for name in score.void], "datasets")
             cause = f"had a void score on {where}"
         elif score.value is None:
-            cause = "had no suite score"
+            cause = _without_mean(scores, suite, model)
         else:
             continue
         causes.setdefault(cause, []).append(model)
@@ -170,6 +170,20 @@ def _unscored(scores: ScoreTable, suite: Suite) -> Iterator[str]:
     clauses = [f"{_several(scores, models)}, which {cause}" for cause, models in causes.items()]
     if clauses:
         yield f"The comparison leaves out {'; and '.join(clauses)}."
+
+
+def _without_mean(scores: ScoreTable, suite: Suite, model: str) -> str:
+    """Why a model that has every dataset has no suite score: a geometric mean takes logarithms."""
+    values = {
+        f"“{view.title}”": value
+        for view in scores.views
+        if view.name in suite.weights
+        if (value := view.dataset.primary(model).value) is not None and value <= 0
+    }
+    if not values:
+        return "had no suite score"
+    score = "0 or less" if any(values.values()) else "0"
+    return f"scored {score} on {joined([*values], 'datasets')}, and so had no geometric mean"
 
 
 def _without_suite(scores: ScoreTable) -> Iterator[str]:

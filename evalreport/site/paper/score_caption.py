@@ -79,6 +79,8 @@ def _best(scores: ScoreTable, marks: Marks) -> Iterator[str]:
         [pair for _, pair in tested],
         levels.pop() if len(levels) == 1 else "",
     )
+    if any(dataset.models[m].runs for dataset, pair in tested for m in (pair.a, pair.b)):
+        how += "; the spread between a model's training runs is included"
     yield (
         f"{marks.best} marks the best score on each dataset, and those not shown to be worse "
         f"than another{how}."

@@ -12,7 +12,8 @@ def measure(test_sets: TestSets, result: DatasetResult) -> hooks.Fields:
     task, grades = dataset.task, dataset.metadata.grades
     if not isinstance(task, FoldScores) or grades is None:
         return {}
-    return {"folds": Folds(test_share=task.test_share, left_out=grades.left_out)}
+    runs = {name: model.runs for name, model in grades.models.items() if model.runs > 1}
+    return {"folds": Folds(test_share=task.test_share, left_out=grades.left_out, runs=runs)}
 
 
 PARTS = [hooks.ON_DATASET.answered_by(measure)]

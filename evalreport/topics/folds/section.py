@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from evalreport.report import hooks
 from evalreport.report.blocks import Blocks, Fact
 from evalreport.report.view import DatasetView
-from evalreport.results.wording import count
+from evalreport.results.wording import count, joined
 
 
 def facts(view: DatasetView) -> Blocks:
@@ -28,6 +28,10 @@ def methods(view: DatasetView) -> Iterator[str]:
         return
     scores = "one score each" if dataset.rows == 1 else f"the same {count(dataset.rows, 'fold')}"
     yield f"We compared {count(len(dataset.models), 'model')} on “{view.title}”, by {scores}."
+    for runs in sorted({*folds.runs.values()}):
+        models = [view.label(model) for model in sorted(folds.runs) if folds.runs[model] == runs]
+        whose = "" if len(models) == len(dataset.models) else f" of {joined(models, 'models')}"
+        yield f"Each score{whose} was the mean of {runs:,} runs."
     if folds.left_out:
         yield f"That leaves out {count(folds.left_out, 'fold')} that some model lacked."
     if dataset.untestable:

@@ -87,7 +87,8 @@ def methods(view: DatasetView) -> Iterator[str]:
     if models := _counted(view):
         yield (
             f"For {joined(models, 'models')}, each training run was scored separately, and the "
-            "scores were averaged."
+            "scores were averaged, with the spread between runs added to the variance in every "
+            "interval and test."
         )
 
 
