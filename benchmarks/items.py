@@ -9,13 +9,11 @@ import pandas as pd
 from scipy import special
 
 from benchmarks.judging import (
-    LEAST_COVERAGE,
-    MOST_MISSES,
     Judged,
     Limits,
     of_pair,
     of_score,
-    percentage,
+    row,
 )
 from evalreport.data.io.table import RawTable
 from evalreport.data.scores.gradebook import describe, grade
@@ -162,13 +160,4 @@ def table(results: Sequence[tuple[Graded, Judged]], count: int) -> Iterator[str]
     yield "\n## Scores from elsewhere\n"
     yield "| Design | Miss | 99% | Width | Power | Covers | 99% | Plain t |\n|---|" + "--:|" * 7
     for graded, judged in results:
-        cells = (
-            percentage(judged.misses[0], count, most=MOST_MISSES),
-            f"{100 * judged.misses_at_99[0]:.1f}",
-            f"{judged.widths[0]:.2f}",
-            f"{100 * judged.powers[0]:.0f}",
-            percentage(judged.coverages[1:3].min(), count, least=LEAST_COVERAGE),
-            f"{100 * (1 - judged.misses_at_99[1:3].max()):.1f}",
-            f"{100 * judged.misses[3]:.0f}",
-        )
-        yield f"| {graded.name} | {' | '.join(cells)} |"
+        yield row(graded.name, judged, count, judged.misses[3])

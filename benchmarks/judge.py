@@ -15,14 +15,12 @@ import pandas as pd
 from scipy import special
 
 from benchmarks.judging import (
-    LEAST_COVERAGE,
-    MOST_MISSES,
     NO_LIMITS,
     Judged,
     Limits,
     of_pair,
     of_score,
-    percentage,
+    row,
 )
 from evalreport.data.io.table import RawTable
 from evalreport.data.scores.gradebook import ModelGrades, describe, grade
@@ -202,16 +200,7 @@ def table(results: Sequence[tuple[Judge, Judged]], count: int) -> Iterator[str]:
     yield "| Design | Miss | 99% | Width | Power | Covers | 99% | Normal covers |"
     yield "|---|" + "--:|" * 7
     for judge, judged in results:
-        cells = (
-            percentage(judged.misses[0], count, most=MOST_MISSES),
-            f"{100 * judged.misses_at_99[0]:.1f}",
-            f"{judged.widths[0]:.2f}",
-            f"{100 * judged.powers[0]:.0f}",
-            percentage(judged.coverages[1:3].min(), count, least=LEAST_COVERAGE),
-            f"{100 * (1 - judged.misses_at_99[1:3].max()):.1f}",
-            f"{100 * judged.coverages[3:].min():.0f}",
-        )
-        yield f"| {judge.name} | {' | '.join(cells)} |"
+        yield row(judge.name, judged, count, judged.coverages[3:].min())
 
 
 def false_alarms(judge: Judge, replications: int, seed: int) -> float:

@@ -77,3 +77,17 @@ def percentage(share: float, count: int, least: float = 0, most: float = 1) -> s
     target = min(max(share, least), most)
     missed = abs(share - target) > 1.645 * math.sqrt(target * (1 - target) / count)
     return f"**{100 * share:.1f}**" if missed else f"{100 * share:.1f}"
+
+
+def row(design: str, judged: Judged, count: int, contrast: float) -> str:
+    """A table's row for a pair and then its two scores. `contrast` is how a plainer rule fares."""
+    cells = (
+        percentage(judged.misses[0], count, most=MOST_MISSES),
+        f"{100 * judged.misses_at_99[0]:.1f}",
+        f"{judged.widths[0]:.2f}",
+        f"{100 * judged.powers[0]:.0f}",
+        percentage(judged.coverages[1:3].min(), count, least=LEAST_COVERAGE),
+        f"{100 * (1 - judged.misses_at_99[1:3].max()):.1f}",
+        f"{100 * contrast:.0f}",
+    )
+    return f"| {design} | {' | '.join(cells)} |"

@@ -10,13 +10,11 @@ import numpy as np
 from scipy import special
 
 from benchmarks.judging import (
-    LEAST_COVERAGE,
-    MOST_MISSES,
     Judged,
     Limits,
     of_pair,
     of_score,
-    percentage,
+    row,
 )
 from evalreport.inference.estimate import Design, Estimate
 from evalreport.metrics.metric import Metric
@@ -137,13 +135,4 @@ def table(results: Sequence[tuple[Seeded, Judged]], count: int) -> Iterator[str]
     yield "\n## Training runs\n"
     yield "| Design | Miss | 99% | Width | Power | Covers | 99% | One run |\n|---|" + "--:|" * 7
     for seeded, judged in results:
-        cells = (
-            percentage(judged.misses[0], count, most=MOST_MISSES),
-            f"{100 * judged.misses_at_99[0]:.1f}",
-            f"{judged.widths[0]:.2f}",
-            f"{100 * judged.powers[0]:.0f}",
-            percentage(judged.coverages[1:3].min(), count, least=LEAST_COVERAGE),
-            f"{100 * (1 - judged.misses_at_99[1:3].max()):.1f}",
-            f"{100 * judged.misses[3]:.0f}",
-        )
-        yield f"| {seeded.name} | {' | '.join(cells)} |"
+        yield row(seeded.name, judged, count, judged.misses[3])

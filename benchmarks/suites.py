@@ -9,7 +9,12 @@ from itertools import islice
 import numpy as np
 from scipy import special
 
-from benchmarks.judging import LEAST_COVERAGE, LEVELS, MOST_MISSES, Judged, of_score, percentage
+from benchmarks.judging import (
+    LEVELS,
+    Judged,
+    of_score,
+    row,
+)
 from benchmarks.scenarios import Scenario
 from benchmarks.trials import trials
 from evalreport.analysis.suite.evidence import Evidence, uncertainty_of
@@ -172,13 +177,4 @@ def table(results: Sequence[tuple[OfItems | OfFits, Judged]], count: int) -> Ite
     yield "\n## Suites\n"
     yield "| Design | Miss | 99% | Width | Power | Covers | 99% | As unshared |\n|---|" + "--:|" * 7
     for design, judged in results:
-        cells = (
-            percentage(judged.misses[0], count, most=MOST_MISSES),
-            f"{100 * judged.misses_at_99[0]:.1f}",
-            f"{judged.widths[0]:.2f}",
-            f"{100 * judged.powers[0]:.0f}",
-            percentage(judged.coverages[1:3].min(), count, least=LEAST_COVERAGE),
-            f"{100 * (1 - judged.misses_at_99[1:3].max()):.1f}",
-            f"{100 * judged.misses[3]:.0f}",
-        )
-        yield f"| {design.name} | {' | '.join(cells)} |"
+        yield row(design.name, judged, count, judged.misses[3])

@@ -10,3 +10,5 @@ class Folds(Record):
     """The share of the rows that a fold tested. Without it there are no intervals or verdicts."""
     left_out: int = 0
     """How many folds were dropped because some model has no score for them."""
+    runs: dict[str, int] = {}
+    """By model, how many runs each of its scores is the mean of, if several."""
