@@ -111,7 +111,7 @@ def init(
         raise typer.BadParameter("--target takes one. Put a glob in quotes.", param_hint="DATA")
     read = {"encoding": encoding, "sheet": sheet, "decimal": decimal, "missing": missing}
     with interruptible():
-        from evalreport.cli.checked import checked_lines
+        from evalreport.cli.checked import at_most, brief_lines
         from evalreport.commands.init import starter as command
         from evalreport.commands.init.graded import starter as graded
         from evalreport.core import terminal
@@ -123,11 +123,13 @@ def init(
         else:
             started = command.init(data[0], target, output, task, given)
     study = shlex.quote(str(started.study))
+    in_study = "in the study's comments"
+    remarks = started.remarks if target else at_most(started.remarks, in_study)
     if isinstance(started.checked, Sequence):
         questions = [f"question: {problem.key}: {problem.message}" for problem in started.checked]
-        terminal.say(*started.remarks, *questions, "")
+        terminal.say(*remarks, *at_most(questions, in_study), "")
         then = f"Answer the {count(len(questions), 'question')} in its comments"
     else:
-        terminal.say(*checked_lines(started.checked), *started.remarks, "")
+        terminal.say(*brief_lines(started.checked), *remarks, "")
         then = "Read its comments"
     terminal.say(f"Wrote {started.study}. {then}, then run: evalreport build {study}")

@@ -190,7 +190,19 @@ def _places(node: Any, wanted: str, depth: int = 0) -> list[str]:
     if isinstance(node, list) and _has(records, wanted):
         return [""]
     having = [path for path in inner if _has(_follow(children, path.split("."), wanted), wanted)]
-    return having or [""]
+    if having or isinstance(node, list):
+        return having or [""]
+    # Objects that hold arrays of records may be a document's sections, and no records themselves.
+    arrays = [path for path in inner if _is_array(node, path.split("."))]
+    has_own = _has(records, wanted) and not any(path.endswith(f".{wanted}") for path in arrays)
+    are_alike = len(node) > 1 and len({frozenset(record) for record in records}) == 1
+    return arrays if arrays and not has_own and not are_alike else [""]
+
+
+def _is_array(node: Any, steps: list[str]) -> bool:
+    for step in steps:
+        node = node.get(step) if isinstance(node, dict) else None
+    return isinstance(node, list)
 
 
 def with_named_scores(record: Record) -> Record:

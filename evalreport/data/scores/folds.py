@@ -7,12 +7,14 @@ import numpy as np
 
 from evalreport.core.errors import Answer, Refused, question
 from evalreport.data.scores import wide
+from evalreport.data.scores.comparable import check_comparable
 from evalreport.data.scores.gradebook import ModelGrades
 from evalreport.data.scores.names import FOLD_NAME, is_repeat, is_share
 from evalreport.data.scores.reading import Chosen, Inquiry, table_of
 from evalreport.data.scores.rules import MetricRule
 from evalreport.data.scores.selection import chosen_rows, listing
 from evalreport.data.scores.source import ScoreSource
+from evalreport.data.scores.summaries import not_folds
 from evalreport.data.scores.values import find_scores
 from evalreport.metrics.grades import GradeScale
 from evalreport.results.wording import count
@@ -42,7 +44,9 @@ def keyed(
         raise Refused(f"{source.name} is a log of graded items. Remove the dataset's fold.")
     written, source = source, wide.without_spreads(source)
     if source is not written:
-        inquiry.state("Of a cell with a mean and a spread, only the mean is read.")
+        inquiry.state("Of a cell with a mean and a spread or rank, only the mean is read.")
+    for name in filter(None, (*names, spec.sample, spec.run)):
+        source = _without_summaries(source, spec, name, inquiry)
     if not names:
         # Before the key is added, which a list of the table's columns would show.
         find_scores(source, chosen_rows(source, spec.where), columns, spec.column, "")
@@ -55,6 +59,20 @@ def keyed(
             "no other column. For several, give the table a row for each fold."
         )
     return wide.by_fold(source, names[0], columns[0]), wide.FOLD
+
+
+def _without_summaries(
+    source: ScoreSource, spec: ScoresSpec, name: str, inquiry: Inquiry
+) -> ScoreSource:
+    """The source without rows such as "Mean" and "Std" in the column of folds or runs `name`."""
+    if not source.table.has(name):
+        return source
+    column = source.table.find(name)
+    labels = not_folds(source.distinct(column, chosen_rows(source, spec.where)))
+    if not labels:
+        return source
+    inquiry.state(f'Not read: the rows whose "{column}" is {listing(labels)}, as summaries.')
+    return wide.without_labels(source, column, tuple(labels))
 
 
 def _check_one_score(source: ScoreSource, spec: ScoresSpec, dataset: str) -> None:
@@ -114,23 +132,7 @@ def check_folds(
                 "list it in fold. If not, write sample in place of run, to average them."
             )
             break
-    for column in models[0].scores:
-        _check_units(models, column, inquiry)
-
-
-def _check_units(models: Sequence[Chosen], column: str, inquiry: Inquiry) -> None:
-    """Reports a model whose scores are like 91.2, where another's 91.2% is read as 0.912."""
-    in_percent = [model for model in models if _first_cell(model, column).endswith("%")]
-    for model in models if in_percent else ():
-        if model not in in_percent and (model.grades(column).values > 1).any():
-            inquiry.problems.at(*model.place).add(
-                f'its scores have no % sign, and those of "{in_percent[0].model}" have. Give the '
-                "sign to all or to none."
-            )
-
-
-def _first_cell(model: Chosen, column: str) -> str:
-    return next(iter(model.source.distinct(model.scores[column].column, model.rows)), "")
+    check_comparable(study, name, models, inquiry)
 
 
 def task_of(

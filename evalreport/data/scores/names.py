@@ -1,6 +1,7 @@
 """What the name of a column suggests: its role, or which way its score is better."""
 
 import re
+from collections.abc import Sequence
 
 SAMPLE_NAME = re.compile(
     r"(?i)(sample|epoch|attempt|trial|repeat|repetition|rep|rollout|generation|completion)"
@@ -18,7 +19,18 @@ _COST = re.compile(
     r"(?i)\b(cost|price|usd|dollars?|cents|latency|duration|elapsed|seconds|secs|ms|runtime"
     r"|(total|working|response|wall|inference|generation) time|total tokens)\b|^(time|tokens)$"
 )
-_LOSS = re.compile(r"(?i)\b(loss|errors?|wer|cer|ter|mae|r?mse|mape|nll|ppl|perplexity|brier)\b")
+_LOSSES = (
+    r"(log ?)?loss(es)?|err|errors?|wer|cer|ter|mae|r?msl?e|s?mape|mase|nll|ppl|perplexity|brier"
+    r"|deviance"
+)
+_LOSS = re.compile(rf"(?i)\b({_LOSSES})\b")
+# A loss and no more, as "mean_test_rmse" is, and "delta_rmse" and "error_analysis" are not.
+_ONLY_LOSS = re.compile(
+    r"(?i)((mean|median|max|root|squared( log)?|absolute|percentage|test|val|validation|cv) )*"
+    rf"({_LOSSES})( (rates?|scores?|results|table))?"
+)
+_NEGATED = re.compile(r"(?i)(?<!false )(?<!true )\bneg(ated)?\b")
+_PASS_RATE = re.compile(r"(?i)\b(exact match|em|pass\w*|correct|solved|resolved|success|mc[12])\b")
 # Some tools score the harm, and others its absence, under the same name.
 _HARM = re.compile(
     r"(?i)\b(toxic(ity)?|hallucinat\w+|harm(ful(ness)?)?|unsafe|bias(ed)?|violations?|refus\w+"
@@ -45,6 +57,31 @@ def is_repeat(name: str) -> bool:
         or RUN_NAME.fullmatch(name)
         or re.fullmatch(r"(?i)iter(ation)?|replicat(e|ion)|random[\W_]?state", name)
     )
+
+
+def metric_column(names: Sequence[str]) -> str | None:
+    """The column that says which metric each record's score is of, if there is one."""
+    pattern = r"(?i)(metric|measure|scoring)([\W_]?name)?"
+    return next((name for name in names if re.fullmatch(pattern, name)), None)
+
+
+def is_loss(name: str) -> bool:
+    return bool(_LOSS.search(_words(name)))
+
+
+def is_only_loss(name: str) -> bool:
+    """Whether a name is that of a loss, with no word that could change its meaning."""
+    return bool(_ONLY_LOSS.fullmatch(_words(name)))
+
+
+def says_negated(name: str) -> bool:
+    """Whether a score is named as scikit-learn names a loss whose sign it has changed."""
+    return bool(_NEGATED.search(_words(name)))
+
+
+def is_pass_rate(name: str) -> bool:
+    """Whether a score is named like a share of which more is better, as "exact_match" is."""
+    return (is_share(name) or bool(_PASS_RATE.search(_words(name)))) and not may_be_lower(name)
 
 
 def is_share(name: str) -> bool:

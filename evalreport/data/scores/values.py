@@ -93,5 +93,11 @@ def find_score(source: ScoreSource, rows: Array, name: str) -> ScoreColumn:
             code="unknown-name",
             suggestion="column",
         )
-    column = source.table.find(name)
+    column = source.table.find(in_full(source, name))
     return ScoreColumn(column, column)
+
+
+def in_full(source: ScoreSource, name: str) -> str:
+    """The path of the one nested field of this name, as "grade.passed", or else the name."""
+    fields = [path for path in source.table.names if fold(path).endswith(f".{fold(name)}")]
+    return fields[0] if len(fields) == 1 and not source.table.has(name) else name

@@ -19,10 +19,12 @@ ANY_NUMBER = "*"
 FOLD = " fold"
 _NUMBER = r"[-+−]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?"
 _PLUS_MINUS = r"(?:±|\+/?-|\$?\\pm\$?)"
-# Such as 0.91 ± 0.02, 91.2 +/- 0.4% and 0.91 (0.02).
+_RANK = r"\s*[(\[][0-9]+(?:[.,]5)?[)\]]"
+# Such as 0.91 ± 0.02, 91.2 +/- 0.4% and 0.91 (0.02), or with a rank: 0.91 [2], 0.91 ± 0.02 (2).
 _WITH_SPREAD = (
     rf"^({_NUMBER})\s*(%?)\s*"
-    rf"(?:{_PLUS_MINUS}\s*{_NUMBER}\s*(%?)|\(\s*{_PLUS_MINUS}?\s*{_NUMBER}\s*%?\s*\))$"
+    rf"(?:{_PLUS_MINUS}\s*{_NUMBER}\s*(%?)|\(\s*{_PLUS_MINUS}?\s*{_NUMBER}\s*%?\s*\)"
+    rf"|{_RANK})(?:{_RANK})?$"
 )
 
 
@@ -47,6 +49,13 @@ def with_key(source: ScoreSource, names: tuple[str, ...]) -> tuple[ScoreSource, 
     joined[np.any([part == "" for part in parts], axis=0)] = ""
     name = "/".join(columns)
     return _with_columns(source, {name: joined}), name
+
+
+@lru_cache(maxsize=64)
+def without_labels(source: ScoreSource, column: str, labels: tuple[str, ...]) -> ScoreSource:
+    """The source without the records that have one of these labels in a column."""
+    codes, texts = source.coded(column)
+    return _with_table(source, source.table.take(np.flatnonzero(~np.isin(texts, labels)[codes])))
 
 
 def fold_columns(names: list[str], pattern: str) -> dict[str, str]:

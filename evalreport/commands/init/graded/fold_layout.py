@@ -17,11 +17,12 @@ from evalreport.commands.init.graded.layout import (
     names_items,
     names_matching,
 )
-from evalreport.commands.init.graded.records import by_affix, is_score
+from evalreport.commands.init.graded.records import by_affix, is_score, without_descriptions
 from evalreport.core.errors import Refused
 from evalreport.data.scores import wide
 from evalreport.data.scores.names import FOLD_NAME, is_cost, is_repeat
 from evalreport.data.scores.source import ScoreSource
+from evalreport.data.scores.summaries import not_folds
 from evalreport.metrics.prediction import Array
 
 _METHOD = "algorithm|algo|classifier|regressor|learner|estimator|approach|pipeline|framework|clf"
@@ -30,10 +31,7 @@ _DATA = f"{DATASET}|data[ _]?sets?|data|corpus"
 _FOLD_COLUMN = re.compile(
     r"(?i)(.*[\W_])?(fold|resample|split|cv)[\W_]?\*([\W_].*)?|\*|(rep|r)\w*\*\W?\w*(fold|f)_?\*"
 )
-_SUMMARY = re.compile(
-    r"(?i)(mean|avg\.?|average|median|std|sd|total|overall|wins?|ranks?)"
-    r"([\W_]+(ranks?|scores?|acc\w*|dev))?"
-)
+_MOST_TASKS, _MOST_WORDS = 200, 4
 # The columns that say how many rows there were, and hold no score.
 SIZES = {
     "share": r"test[\W_]?(share|fraction|frac|ratio)",
@@ -65,17 +63,12 @@ class FoldLayout:
             yield {name: source.text(name, rows[:1])[0] for name in roles}, rows
 
 
-def is_summary(name: str) -> bool:
-    """Whether a row or column is named like a summary of the others."""
-    return bool(_SUMMARY.fullmatch(name))
-
-
 def fold_layout(source: ScoreSource, asked: Sequence[str], *, alone: bool) -> FoldLayout | None:
     """The layout of a table of folds or of single scores, or None if it may hold graded items.
 
     `alone` says that this is the only file, which must then name the models itself.
     """
-    source = wide.without_spreads(source)
+    source = _without_summaries(wide.without_spreads(source))
     table = source.table
     names = [name for name in table.names if "" not in source.coded(name)[1]]
     model = [*filter(None, [model_column(source)]), *names_matching(_METHOD, names)][:1]
@@ -85,7 +78,11 @@ def fold_layout(source: ScoreSource, asked: Sequence[str], *, alone: bool) -> Fo
     repeats = [name for name in names if is_repeat(name) and len(source.coded(name)[1]) > 1]
     # A task that a model met in several folds is a dataset. An item lies in just one.
     for name in names_matching("task|problem", names):
-        if not dataset and (pattern or (folds and count_duplicates(source, [*model, name]))):
+        if folds:
+            is_dataset = bool(count_duplicates(source, [*model, name]))
+        else:
+            is_dataset = _names_datasets(source, name, asked)
+        if not dataset and (pattern or is_dataset):
             dataset = [name]
     keys = [*model, *dataset, *folds, *repeats]
     sizes = ["test"] if table.has("train") else []
@@ -131,6 +128,30 @@ def fold_layout(source: ScoreSource, asked: Sequence[str], *, alone: bool) -> Fo
     return None if are_marks or np.isin(values, (0, 1)).all() else layout
 
 
+def _without_summaries(source: ScoreSource) -> ScoreSource:
+    """The table without rows such as "Mean" under its folds or runs, which a study passes over."""
+    for name in source.table.names:
+        if FOLD_NAME.fullmatch(name) or is_repeat(name):
+            labels = not_folds([*source.coded(name)[1]])
+            source = wide.without_labels(source, name, tuple(labels)) if labels else source
+    return source
+
+
+def _names_datasets(source: ScoreSource, name: str, asked: Sequence[str]) -> bool:
+    """Whether a column "task" names datasets: by a word or two each, with scores that are means."""
+    labels = source.coded(name)[1]
+    stems = {re.sub("[0-9]+", "", label) for label in labels}
+    if name.lower() != "task" or len(labels) > _MOST_TASKS or 2 * len(stems) <= len(labels):
+        return False
+    table = source.table
+    columns = [*map(table.find, asked)] if all(map(table.has, asked)) else table.names
+    values = np.array([source.grades(n).values for n in columns if not is_cost(n)])
+    values = values[np.isfinite(values)]
+    # Marks are whole, or halves, quarters or tenths.
+    are_marks = np.isclose(values * 20, (values * 20).round()).all() and (values <= 10).all()
+    return not are_marks and max(len(label.split()) for label in labels) <= _MOST_WORDS
+
+
 def _is_unnamed(name: str) -> bool:
     return bool(re.fullmatch(r"(?i)column 1|unnamed: 0", name))
 
@@ -174,10 +195,10 @@ def _with_scores(
     scores = scores or by_affix(numbers, asked[0])
     if not scores:
         sizes = "|".join(SIZES.values())
-        others = [n for n in numbers if is_summary(n) or is_cost(n) or re.fullmatch(sizes, n, re.I)]
+        others = [n for n in numbers if is_cost(n) or re.fullmatch(sizes, n, re.I)]
         like = asked[0].lower() if "*" in asked[0] else "*"
         # A column with a cell such as "OOM" is kept, so that the study asks about that cell.
         filled = (n for n in names if not np.isnan(source.grades(n).values).all())
-        kept = (n for n in filled if n not in others and fnmatch.fnmatchcase(n.lower(), like))
-        scores = {name: {metric: name} for name in kept}
+        kept = [n for n in filled if n not in others and fnmatch.fnmatchcase(n.lower(), like)]
+        scores = {name: {metric: name} for name in without_descriptions(source, kept)}
     return replace(layout, scores=scores if len(scores) > 1 else {}, spread=spread)

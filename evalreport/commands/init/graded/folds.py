@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from evalreport.commands.init.graded.fold_layout import SIZES, FoldLayout, fold_layout, is_summary
+from evalreport.commands.init.graded.fold_layout import SIZES, FoldLayout, fold_layout
 from evalreport.commands.init.graded.layout import DATASET, names_matching
-from evalreport.commands.init.graded.records import ModelRecords
+from evalreport.commands.init.graded.records import ModelRecords, unused_columns
 from evalreport.commands.init.text import safe_names
 from evalreport.core.errors import Refused
 from evalreport.data.scores import opening, wide
+from evalreport.data.scores.names import metric_column
 from evalreport.data.scores.selection import listing
 from evalreport.data.scores.source import ScoreSource
+from evalreport.data.scores.summaries import ends_in_mean, is_summary, summary_models
 from evalreport.metrics.prediction import Array
 from evalreport.study.schema.datasets import ReadSpec
 from evalreport.tasks.labels import fold
@@ -24,7 +27,7 @@ _MOST_FOLDS = 10
 _Tables = dict[str, dict[str, object]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FoldRecords(ModelRecords):
     """One model's scores on one dataset, by `fold` or else a single one."""
 
@@ -32,8 +35,6 @@ class FoldRecords(ModelRecords):
     # The test share that the table states, and the k of the k-fold that it seems to hold.
     test_share: float | None = None
     k: int | None = None
-    # Where each dataset has a column: this one's.
-    column: dict[str, str] = field(default_factory=dict)
 
 
 def fold_entries(
@@ -47,7 +48,11 @@ def fold_entries(
     named = re.fullmatch(rf"(?i)(.+?)[\W_]+{re.escape(scores[0])}\..*", file.name)
     unscored: list[str] = []
     entries = [*_entries(file, layout, named[1] if named else None, unscored)]
-    remarks = [*_remarks(layout)]
+    entries, summaries = _without_summaries(entries)
+    entries = _by_stated_metric(entries)
+    remarks = [*_remarks(layout, scores)]
+    if summaries:
+        remarks.append(f"Left out what seems to sum up the rest: {listing(summaries)}.")
     if unscored:
         remarks.append(f"{file.name} has no score for {listing(unscored)}, taken as not run.")
     return [replace(entry, remarks=tuple(remarks)) for entry in entries]
@@ -59,14 +64,13 @@ def _entries(
     """Yields the records that have a score, and names the others in `unscored`."""
     source = layout.source
     for cell, rows in layout.cells():
-        if any(map(is_summary, cell.values())):
-            continue
         variant = [cell[n] if i == 0 else f"{n} {cell[n]}" for i, n in enumerate(layout.model)]
         for title, columns in layout.scores.items():
             model = [title] * (layout.spread == "models") + variant
             dataset = [title] * (layout.spread == "datasets") + [cell[n] for n in layout.dataset]
             if np.isnan(source.grades(next(iter(columns.values()))).values[rows]).all():
-                unscored.append(" on ".join(filter(None, [", ".join(model), *dataset])))
+                if not any(map(is_summary, cell.values())):
+                    unscored.append(" on ".join(filter(None, [", ".join(model), *dataset])))
             else:
                 yield FoldRecords(
                     file,
@@ -81,17 +85,59 @@ def _entries(
                     fold=layout.fold,
                     test_share=_stated_share(source, rows),
                     k=_folds_in_a_repeat(layout, rows),
-                    column=columns if layout.spread == "datasets" else {},
+                    dataset_columns=columns if layout.spread == "datasets" else {},
                 )
 
 
-def _remarks(layout: FoldLayout) -> Iterator[str]:
-    source, everything = layout.source, np.arange(len(layout.source.table.frame))
+def _scores(entry: FoldRecords) -> Array:
+    return np.asarray(entry.source.grades(next(iter(entry.columns.values()))).values[entry.rows])
+
+
+def _without_summaries(entries: list[FoldRecords]) -> tuple[list[FoldRecords], list[str]]:
+    """The records of real models and datasets, and the titles of the summaries among them."""
+    summaries = [*filter(is_summary, dict.fromkeys(entry.dataset or "" for entry in entries))]
+    means: dict[str, dict[str, float]] = {}
+    for entry in entries:
+        if entry.dataset not in summaries:
+            means.setdefault(entry.model or "", {})[entry.dataset or ""] = _scores(entry).mean()
+    table = pd.DataFrame(means)
+    summaries += summary_models({str(model): table[model].to_numpy() for model in table})
+    if ends_in_mean(table.drop(columns=summaries, errors="ignore").to_numpy(float)):
+        summaries.append(table.index[-1])
+    return [e for e in entries if not {e.model, e.dataset} & {*summaries}], summaries
+
+
+def _by_stated_metric(entries: list[FoldRecords]) -> list[FoldRecords]:
+    """The records with their score named as a column such as "metric" says, for each dataset."""
+    column = metric_column(entries[0].source.table.names) if entries else None
+    if column is None or any(entry.dataset_columns for entry in entries):
+        return entries
+    stated: dict[str | None, set[str]] = {}
+    for entry in entries:
+        stated.setdefault(entry.dataset, set()).update(entry.source.text(column, entry.rows))
+    is_spread = any(wide.ANY_NUMBER in "".join(entry.fold) for entry in entries)
+    if is_spread or any(len(names) > 1 or "" in names for names in stated.values()):
+        return entries
+
+    def named(entry: FoldRecords) -> FoldRecords:
+        (_, first), *costs = entry.columns.items()
+        return replace(entry, columns={min(stated[entry.dataset]): first, **dict(costs)})
+
+    return [*map(named, entries)]
+
+
+def _remarks(layout: FoldLayout, asked: Sequence[str]) -> Iterator[str]:
     if layout.spread:
         text = f"Took the columns {listing([*layout.scores])} for {layout.spread}."
-        if layout.spread == "models" and not names_matching(DATASET, layout.dataset or ["dataset"]):
+        named = names_matching(f"{DATASET}|task", layout.dataset or ["dataset"])
+        if layout.spread == "models" and not named:
             text += ' If the rows are the models, head the first column "model".'
         yield text
+        used = [column for columns in layout.scores.values() for column in columns.values()]
+        keys = [*layout.model, *layout.dataset, *layout.fold, layout.run or ""]
+        yield from unused_columns(layout.source, [*used, *keys], asked)
+    for name in names_matching("task", [] if layout.fold else layout.dataset):
+        yield f'Took each "{name}" for a dataset. If they are items of one, give --id "{name}".'
     if wide.ANY_NUMBER in "".join(layout.fold):
         (score,) = layout.scores[""]
         yield f'Took each numbered column like "{layout.fold[0]}" for the {score} of one fold.'
@@ -100,14 +146,6 @@ def _remarks(layout: FoldLayout) -> Iterator[str]:
             f'The scores are averaged over "{layout.run}". If each had a split of its own, write '
             "fold in place of run, and add test_share, to get intervals and verdicts."
         )
-    labels = (
-        text
-        for name in (*layout.model, *layout.dataset)
-        for text in source.distinct(name, everything)
-    )
-    summaries = [*filter(is_summary, labels)]
-    if summaries:
-        yield f"Left out the rows {listing(summaries)}, which seem to sum up the others."
 
 
 def _folds_in_a_repeat(layout: FoldLayout, rows: Array) -> int | None:
@@ -175,9 +213,9 @@ def _check_files(entries: Sequence[FoldRecords]) -> None:
 
 
 def add_fold_keys(
-    datasets: _Tables, scores: _Tables, entries: Sequence[ModelRecords], test_share: str | None
+    datasets: _Tables, entries: Sequence[ModelRecords], test_share: str | None
 ) -> list[str]:
-    """Adds to a plan's `datasets` and `scores` what folds need. Returns remarks on the guesses."""
+    """Adds to a plan's `datasets` what folds need. Returns remarks on the guesses."""
     names = safe_names((entry.dataset or "" for entry in entries), "data")
     by_title: dict[str, list[FoldRecords]] = {}
     for entry in entries:
@@ -190,10 +228,6 @@ def add_fold_keys(
     guessed, unknown = set(), []
     for title, (first, *others) in by_title.items():
         keys = datasets[names[title]]
-        if first.column:
-            keys["column"] = next(iter(first.column.values()))
-            for of_model in scores.values():
-                of_model.pop("column", None)
         if not first.fold:
             continue
         keys["fold"] = first.fold[0] if len(first.fold) == 1 else [*first.fold]

@@ -16,16 +16,20 @@ from evalreport.data.parsing.identifiers import ID_NAME
 from evalreport.data.scores.names import RUN_NAME, SAMPLE_NAME, is_cost
 from evalreport.data.scores.selection import listing
 from evalreport.data.scores.source import DATE, FILTER, MODEL, STATUS, TASK, ScoreSource
+from evalreport.data.scores.summaries import descriptions, is_summary
 from evalreport.data.scores.values import SCORE, find_score, scores_like
 from evalreport.metrics.prediction import Array
 
 # Column names for each kind of cost (money or tokens; time), in order of preference.
 _COSTS = (("total_cost", "total_tokens"), ("working_time", "total_time"))
+_LABELS = re.compile(
+    r"(?i)(?<![a-z])(human|gold|golden|manual|expert|annotator|annotation|rater|reviewer)s?(?![a-z])"
+)
 # A wide table's score columns, as {model: {metric: column}}.
 Wide = dict[str, dict[str, str]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ModelRecords:
     """The `rows` of a file that hold one model's scores on one dataset."""
 
@@ -45,6 +49,8 @@ class ModelRecords:
     # When the log was written, which tells two runs of one model apart.
     date: str | None = None
     remarks: tuple[str, ...] = ()
+    # Those of `columns` that the dataset names, since they differ between datasets.
+    dataset_columns: dict[str, str] = field(default_factory=dict)
 
 
 def log_entry(
@@ -66,7 +72,7 @@ def log_entry(
         rows = rows[source.text(FILTER, rows) == where[FILTER]]
         if not asked:
             remarks.append(
-                f'"{task}" has the filters {listing(filters)}. Took the first: '
+                f"A task has the filters {listing(filters)}. Took the first: "
                 f"--scores METRIC,FILTER names another."
             )
     columns, refusals = {}, []
@@ -119,6 +125,9 @@ def table_entries(
             f"Took each of {listing([*wide])} for a model. If they are scores of one model, keep "
             "one [models] table, without column, and give each a metric."
         )
+        # The plan for gold labels says what becomes of those.
+        used = [*score_columns, *layout.columns, *filter(names_labels, source.table.names)]
+        layout.remarks += unused_columns(source, used, scores)
     else:
         score_columns = [source.table.find(score) for score in scores]
         costs = [n for n in source.table.names if is_cost(n) and is_score(source, n)]
@@ -150,6 +159,37 @@ def is_score(source: ScoreSource, name: str) -> bool:
     return not grades.odd.any() and not np.isnan(grades.values).all()
 
 
+def names_labels(name: str) -> bool:
+    """Whether a column is named as people's labels are."""
+    return bool(_LABELS.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
+def _has_scores(source: ScoreSource, name: str) -> bool:
+    """Whether a column holds grades, if also a cell such as "OOM" that the study will ask about."""
+    grades = source.grades(name)
+    return bool(np.isfinite(grades.values).sum() > grades.odd.sum())
+
+
+def without_descriptions(source: ScoreSource, names: Sequence[str]) -> list[str]:
+    """These columns, less summaries, sparse labels, and counts such as "N" and "Classes"."""
+    values = {name: source.grades(name).values for name in names if not is_summary(name)}
+    sparse = [name for name in filter(names_labels, values) if np.isnan(values[name]).mean() >= 0.5]
+    left_out = [*sparse, *descriptions(values)]
+    return [name for name in values if name not in left_out]
+
+
+def unused_columns(source: ScoreSource, used: Sequence[str], asked: Sequence[str]) -> list[str]:
+    """A remark on the columns of numbers that were passed over, unless the user chose them."""
+    names = [name for name in source.table.names if name not in used]
+    unused = [name for name in names if np.isfinite(source.grades(name).values).any()]
+    if not unused or all(map(source.table.has, asked)) or "*" in asked[0] != "*":
+        return []
+    return [
+        f"Left out the columns that seem to describe or sum up the rest: {listing(unused)}. To "
+        "choose the columns yourself, give --scores for each."
+    ]
+
+
 def _wide(source: ScoreSource, scores: Sequence[str], item: str | None) -> Wide:
     """Returns {model: {metric: column}} if the table is in wide format, and otherwise {}."""
     table, first = source.table, scores[0]
@@ -166,9 +206,9 @@ def _wide(source: ScoreSource, scores: Sequence[str], item: str | None) -> Wide:
     wide = by_affix(names, first)
     if wide:
         return _with_others(source, wide, names, scores[1:])
-    names = [name for name in names if not is_cost(name) and is_score(source, name)]
+    names = [name for name in names if not is_cost(name) and _has_scores(source, name)]
     # Consecutive numbers are row numbers, not scores.
-    names = [name for name in names if not _counts_rows(source, name)]
+    names = without_descriptions(source, [n for n in names if not _counts_rows(source, n)])
     if "*" in first:
         names = [name for name in names if fnmatch.fnmatchcase(name.lower(), first.lower())]
     elif first.lower() not in (SCORE, "scores"):
@@ -195,7 +235,9 @@ def by_affix(names: Sequence[str], score: str) -> Wide:
     word = re.escape(score.strip("*_.- "))
     pattern = re.compile(rf"(?i)(.+?)[\W_]+{word}\)?|{word}[\W_]+(.+?)\)?")
     matches = filter(None, map(pattern.fullmatch, names if word else ()))
-    return {match[1] or match[2]: {score.strip("*_.- "): match[0]} for match in matches}
+    columns = {match[1] or match[2]: match[0] for match in matches}
+    kept = (model for model in columns if not is_summary(model))
+    return {model: {score.strip("*_.- "): columns[model]} for model in kept}
 
 
 def _with_others(

@@ -5,13 +5,14 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 
 from evalreport.commands.init.graded.folds import FoldRecords, add_fold_keys
+from evalreport.commands.init.graded.gold import gold_plan
 from evalreport.commands.init.graded.records import ModelRecords
 from evalreport.commands.init.graded.survey import survey
 from evalreport.commands.init.graded.weights import SuitePlan, suite_plan
@@ -25,16 +26,24 @@ from evalreport.commands.init.writing import (
 )
 from evalreport.core.errors import InputError, Refused
 from evalreport.data.io.sources import read_file
-from evalreport.data.scores.gold import likely_gold
+from evalreport.data.scores.direction import are_negative, is_negated_loss, loss_in_files
 from evalreport.data.scores.grades import GradeColumn
-from evalreport.data.scores.names import is_cost, may_be_lower, plain_direction
+from evalreport.data.scores.names import (
+    is_cost,
+    is_only_loss,
+    is_pass_rate,
+    may_be_lower,
+    plain_direction,
+    says_negated,
+)
 from evalreport.data.scores.records import is_mostly_ungraded
 from evalreport.data.scores.source import FILE, TASK
 from evalreport.data.scores.tokens import own_usage
 from evalreport.data.scores.values import SCORE, find_score
 from evalreport.metrics.prediction import Array
-from evalreport.results.wording import joined
+from evalreport.results.wording import count, joined, quoted
 
+_MOST_TITLED = 4
 _KEYS = ("id", "sample", "run")
 _COST_TITLES = {
     "total_cost": "Logged cost",
@@ -94,12 +103,15 @@ def draft(
     check_new(study)
     try:
         plan = _plan(entries, scores, study.parent, read)
-        plan.remarks += add_fold_keys(plan.datasets, plan.scores, entries, test_share)
+        plan.remarks += add_fold_keys(plan.datasets, entries, test_share)
     except Refused as refusal:
         raise InputError([with_option(refusal.problem(origin, ""))]) from None
     plan.remarks += [f"Passed over a log: {problem.message}" for problem in passed_over]
     titles = [plan.suite.group] if plan.suite and plan.suite.group else titles
-    values = {"title": f"Models on {joined(titles, 'datasets')}", "plan": plan}
+    title = f"Models on {joined(titles, 'datasets')}"
+    if len(titles) > _MOST_TITLED:
+        title = f"{count(len(plan.models), 'model')} on {count(len(titles), 'dataset')}"
+    values = {"title": title, "plan": plan}
     kind = "folds" if isinstance(entries[0], FoldRecords) else "graded"
     return study, Draft(f"{kind}.toml.jinja", values), plan.remarks
 
@@ -109,6 +121,8 @@ def _plan(
 ) -> Plan:
     """Builds the study's tables from these records, with paths relative to `folder`."""
     plan = Plan(remarks=list(dict.fromkeys(remark for e in entries for remark in e.remarks)))
+    entries, shared_title = _with_one_primary(entries, plan.remarks)
+    golds: dict[str, dict[str, str]] = {}
     datasets = safe_names((entry.dataset or "" for entry in entries), "data")
     models = safe_names((entry.model or "" for entry in entries), "model")
     by_dataset = {
@@ -131,21 +145,24 @@ def _plan(
                 f'Most records have no "{column}". They are taken to be ungraded, and left out. '
                 'If each is a failure, write 0 in place of "drop".'
             )
-        elif column.casefold() in order and (gold := _gold(column, having)):
-            plan.metrics[name]["gold"] = gold
-            plan.remarks.append(
-                f'Took "{gold}" for gold labels on a random part of the answers, which correct '
-                f'"{column}". If those answers were not drawn at random, remove gold.'
-            )
+        elif not is_cost(column) and not isinstance(having[0], FoldRecords):
+            gold = gold_plan(column, having)
+            plan.metrics[name] |= gold.keys
+            # First, since they may change the answer most.
+            plan.remarks[:0] = gold.remarks
+            for model, own in gold.by_model.items():
+                golds.setdefault(model, {})[str(gold.keys["gold"])] = own
         is_logged = all(entry.source.tool for entry in having)
-        plan.metrics[name] |= _title(
-            name, _COST_TITLES.get(column, column) if is_logged else column
-        )
+        title = _COST_TITLES.get(column, column) if is_logged else column
+        plan.metrics[name] |= _title(name, (column == SCORE and shared_title) or title)
     common = {key: _common_value([entry.keys.get(key) for entry in entries]) for key in _KEYS}
     primary = {shared[0] for shared in columns.values()}
     if len(datasets) > 1 and len(primary) == 1:
         plan.suite = suite_plan(by_dataset, datasets, primary.pop())
         plan.remarks += plan.suite.remarks
+    elif len(datasets) > 1:
+        named = joined(sorted(map(quoted, primary)), "metrics")
+        plan.remarks.append(f"The datasets' metrics differ ({named}), so there is no suite score.")
     plan.has_tokens = all(own_usage(e.source, e.rows, models[e.model or ""]) for e in entries)
     # A dataset needs a `where` filter if one file, or one model's glob, covers several datasets.
     paths = {
@@ -170,16 +187,23 @@ def _plan(
             keys["where"] = where
         elif pooled:
             keys["where"] = {FILE: of_dataset[0].file.name}
+        own_columns = of_dataset[0].dataset_columns
+        if own_columns:
+            keys["column"] = (
+                own_columns[columns[title][0]] if len(columns[title]) == 1 else own_columns
+            )
         if _has_parts(of_dataset):
             keys["slices"] = [TASK]
         if len(columns[title]) < len(metrics):
             keys["evaluation"] = {"metrics": [metrics[column] for column in columns[title]]}
         if _ran_other_items(of_dataset):
             keys["items"] = "common"
-            plan.remarks.append(
-                f'Not all models were run on the same items of "{title}". items = "common" leaves '
-                "out those that some lack."
-            )
+    partial = [quoted(t) for t, name in datasets.items() if "items" in plan.datasets[name]]
+    if partial:
+        plan.remarks.append(
+            f"Not all models were run on the same items of {joined(partial, 'datasets')}. "
+            'items = "common" leaves out those that some lack.'
+        )
     for title, name in models.items():
         of_model = [entry for entry in entries if entry.model == title]
         path, several = paths[title]
@@ -189,8 +213,12 @@ def _plan(
             scores["where"] = where
         used = {c: e.columns[c] for e in of_model for c in columns[e.dataset or ""]}
         renamed = {metric: column for metric, column in used.items() if metric != column}
+        renamed = {} if of_model[0].dataset_columns else renamed
         if renamed:
             scores["column"] = next(iter(renamed.values())) if len(used) == 1 else renamed
+        if title in golds:
+            is_only = sum("gold" in keys for keys in plan.metrics.values()) == 1
+            scores["gold"] = next(iter(golds[title].values())) if is_only else golds[title]
         scores |= {key: column for key, column in of_model[0].keys.items() if not common.get(key)}
         scores |= {"read": dict(read)} if read and not has_tables else {}
         plan.models[name], plan.scores[name] = _title(name, title), scores
@@ -198,6 +226,35 @@ def _plan(
         if len(present) < len(datasets):
             plan.models[name]["datasets"] = [n for t, n in datasets.items() if t in present]
     return plan
+
+
+def _with_one_primary(
+    entries: Sequence[ModelRecords], remarks: list[str]
+) -> tuple[Sequence[ModelRecords], str | None]:
+    """The records with one first metric, and its title, if theirs are pass rates by several names.
+
+    Without one primary metric the datasets would have no suite score.
+    """
+    firsts = {entry: next(iter(entry.columns)) for entry in entries}
+    names = [*dict.fromkeys(firsts.values())]
+    datasets = {entry.dataset for entry in entries}
+    columns = {(entry.dataset, entry.columns[first]) for entry, first in firsts.items()}
+    if len(names) < 2 or len(columns) > len(datasets) or not all(map(is_pass_rate, names)):
+        return entries, None
+    values = np.concatenate([_grades(entry, first).values for entry, first in firsts.items()])
+    if (values < 0).any() or (values > 1).any():
+        return entries, None
+
+    def renamed(entry: ModelRecords) -> ModelRecords:
+        (_, column), *others = entry.columns.items()
+        own = {SCORE: column}
+        return replace(entry, columns=own | dict(others), dataset_columns=own)
+
+    remarks.append(
+        f"{joined([*map(quoted, names)], 'scores')} are shares from 0 to 1. Took them for one "
+        "metric, to give a suite score. Each dataset's column says which it reads."
+    )
+    return [*map(renamed, entries)], joined(names, "scores", "or")
 
 
 def _title(name: str, title: str) -> Keys:
@@ -250,27 +307,27 @@ def _direction(
     } - {None}
     if stated:
         return {"higher_is_better": stated.pop()} if len(stated) == 1 else {}
-    names = names if column == SCORE else [column]
+    values = np.concatenate([_grades(entry, column).values for entry in entries])
+    in_files = loss_in_files(column, [entry.file.name for entry in entries])
+    names = [in_files] if in_files else names if column == SCORE else [column]
+    if all(is_negated_loss(name, values) for name in names):
+        remarks.append(f'"{names[0]}" is a loss with its sign changed, so higher is better.')
+        return {"higher_is_better": True}
     plain = {*map(plain_direction, names)}
+    if all(map(says_negated, names)) or (in_files and not is_only_loss(in_files)):
+        return {}
     if not all(map(may_be_lower, names)):
         if plain != {True}:
             remarks.append(f'Took a higher "{column}" to be better. See its higher_is_better.')
         return {"higher_is_better": True}
     # A pass/fail score is not a cost or loss, whatever its name suggests.
-    values = np.concatenate([_grades(entry, column).values for entry in entries])
-    if plain != {False} or (asked and np.isin(np.nan_to_num(values), (0, 1)).all()):
+    are_passes = (asked or in_files) and np.isin(np.nan_to_num(values), (0, 1)).all()
+    if plain != {False} or are_passes or are_negative(values):
         return {}
     if not is_cost(column):
-        remarks.append(f'Took a lower "{column}" to be better. See its higher_is_better.')
+        why = f', since the file is named "{in_files}"' if in_files else ""
+        remarks.append(f'Took a lower "{column}" to be better{why}. See its higher_is_better.')
     return {"higher_is_better": False}
-
-
-def _gold(metric: str, entries: Sequence[ModelRecords]) -> str | None:
-    """The column of gold labels that every one of these models has beside a judge's grades."""
-    return _common_value(
-        likely_gold(e.source, e.rows, find_score(e.source, e.rows, e.columns[metric]).column)
-        for e in entries
-    )
 
 
 def _grades(entry: ModelRecords, metric: str) -> GradeColumn:

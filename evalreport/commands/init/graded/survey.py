@@ -14,8 +14,10 @@ from evalreport.core.errors import Problem, Refused
 from evalreport.data.io.formats import FORMATS, PARQUET, format_of
 from evalreport.data.io.paths import files_at
 from evalreport.data.scores import deepeval, mlflow, opening
+from evalreport.data.scores.names import FOLD_NAME
 from evalreport.data.scores.selection import listing
 from evalreport.data.scores.source import TASK
+from evalreport.data.scores.values import in_full
 from evalreport.study.schema.datasets import ReadSpec
 from evalreport.study.schema.scores import ScoresFormat
 
@@ -70,8 +72,11 @@ def _of_table(
 
     def entries_at(records: str | None) -> list[ModelRecords]:
         source = opening.open_source(file, None, item or scores[0], read, records)
-        by_fold = [] if item else fold_entries(file, source, scores, alone=alone)
-        return [*(by_fold or table_entries(file, source, scores, item, alone=alone))]
+        named = [in_full(source, score) for score in scores]
+        # An id that is named like folds is read as folds, if the table is one of folds.
+        may_be_folds = not item or FOLD_NAME.fullmatch(item)
+        by_fold = fold_entries(file, source, named, alone=alone) if may_be_folds else []
+        return [*(by_fold or table_entries(file, source, named, item, alone=alone))]
 
     try:
         return entries_at(None)
