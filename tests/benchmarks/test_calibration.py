@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks import best_set, false_alarms, settling
+from benchmarks import best_set, false_alarms, settling, suites
 from benchmarks.calibration import main, simulate
 from benchmarks.judging import Judged, percentage
 from benchmarks.outside import __main__ as outside
@@ -85,3 +85,12 @@ def test_an_unknown_design_is_refused_with_the_list(capsys):
     with pytest.raises(SystemExit):
         main(["nothing"])
     assert SCENARIOS[0].name in capsys.readouterr().err
+
+
+def test_a_suite_of_shared_items_is_sound_where_counting_them_apart_is_not():
+    judged = suites.simulate(suites.OfItems("shared", (60,) * 4, shared=4), 80, seed=0)
+    assert judged.misses[0] <= 0.1 < 0.15 < judged.misses[3]
+    assert (
+        "| suite of 4, shared |"
+        in [*suites.table([(suites.OfItems("shared", (60,) * 4), judged)], 80)][-1]
+    )

@@ -149,6 +149,11 @@ def _average(
             _check_leader(scores, weights, info, by_ratios)
             if max(values, default=0) > _PERCENT:
                 return by_ratios
+    if is_own and min(values, default=0) < 0 and max(values) <= 0 and _WITH_UNITS.search(words):
+        raise Refused(
+            f"{quoted(info.title)} is a negated loss with units, so the largest would decide a "
+            'mean. Save it without its sign or, if it has one scale, set [suite] average = "mean".'
+        )
     if is_own:
         _check_scales(
             scores, {} if _RATE.search(words) else largest_marks, info, has_units=has_units

@@ -4,7 +4,6 @@ A label belongs to one model's answer. One that stands beside several records do
 so the study must.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -22,7 +21,6 @@ from evalreport.data.scores.records import Records
 from evalreport.data.scores.rules import MetricRule
 from evalreport.data.scores.source import ScoreSource
 from evalreport.data.scores.values import SCORE, ScoreColumn, find_score, scores_like
-from evalreport.metrics.gold import FEWEST_LABELS
 from evalreport.metrics.grades import correction
 from evalreport.metrics.prediction import Array, Truth
 from evalreport.results.wording import joined, quoted
@@ -30,9 +28,6 @@ from evalreport.study.schema.datasets import DatasetSpec
 from evalreport.study.schema.scores import DROP, Fill
 from evalreport.study.schema.study import MetricSpec
 
-_GOLD_NAME = re.compile(
-    r"(?i)(?<![a-z])(human|gold|golden|manual|expert|annotator|annotation|rater|reviewer)s?(?![a-z])"
-)
 _MOST_MODELS_ASKED = 3
 
 
@@ -313,28 +308,3 @@ def check_enough(
                 why = f'none of its answers has a label in "{rule.gold}". Label some'
             cause = f'corrects no model on "{dataset}": {why} of its answers, picked at random.'
             inquiry.refuse(("metrics", name, "gold"), question(cause, _without_gold(dataset)))
-
-
-def likely_gold(source: ScoreSource, rows: Array, judge: str) -> str | None:
-    """The one column that looks like gold labels for these records' grades in `judge`, or None.
-
-    It is named as people's labels are, has grades on the judge's scale and nothing else, and is
-    filled for enough of the records and at most half, where the judge's column is nearly full.
-    """
-    grades, candidates = source.grades(judge).values[rows], []
-    if np.isnan(grades).mean() > 0.1:
-        return None
-    low, high = np.nanmin(grades), np.nanmax(grades)
-    for name in source.table.names:
-        if name == judge or not _GOLD_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)):
-            continue
-        column = source.grades(name).take(rows)
-        known = ~np.isnan(column.values)
-        if column.odd.any() or not FEWEST_LABELS <= known.sum() <= len(rows) / 2:
-            continue
-        labels, slack = column.values[known], (high - low) / 2
-        fits = low - slack <= labels.min() and labels.max() <= high + slack
-        # "annotator" may number the people, and not hold their grades.
-        agrees = not np.ptp(labels) or pd.Series(labels).cov(pd.Series(grades[known])) > 0
-        candidates += [name] if fits and agrees else []
-    return candidates[0] if len(candidates) == 1 else None

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from evalreport.core.errors import Refused
+from evalreport.data.scores.direction import is_negated_loss, loss_in_files
 from evalreport.data.scores.grading import with_overrides
 from evalreport.data.scores.names import may_be_lower, plain_direction
 from evalreport.data.scores.reading import Chosen, Inquiry
@@ -114,6 +115,14 @@ class RuleBuilder:
         in_logs = {log.directions.get(m.scores[self.column].name) for m, log in self._logs()} - {
             None
         }
+        values = np.concatenate([model.grades(self.column).values for model in self.models])
+        if not in_logs and any(is_negated_loss(name, values) for name in (self.column, names[0])):
+            fact = f'"{names[0]}" is never above 0, so it is a loss with its sign changed'
+            if in_study is False:
+                self._ask(f"{fact}.", ("nearer to 0 is better", "higher_is_better", True))
+            elif in_study is None:
+                self._state(f"{fact}, and higher is better.")
+            return True
         if in_study is not None:
             if in_logs == {not in_study}:
                 self._state(
@@ -128,6 +137,8 @@ class RuleBuilder:
             )
         if len(in_logs) == 1:
             return bool(in_logs.pop())
+        in_files = loss_in_files(self.column, [model.source.name for model in self.models])
+        names = [in_files] if in_files else names
         lower_is_likely = all(map(may_be_lower, names))
         if in_logs or lower_is_likely or self.spec.column:
             why = "the logs disagree on" if in_logs else "nothing says"

@@ -249,8 +249,9 @@ class DatasetSpec(TomlTable):
     test_share: Share | None = None
     """With `fold`: the share of the rows that a fold tested, as 0.1 for 10-fold. Without it there
     are no intervals or verdicts."""
-    column: str | None = None
-    """For scores, if each dataset has a column: the one to read in place of the metric's."""
+    column: str | dict[str, str] | None = None
+    """For scores, if each dataset has a column: the one to read in place of the metric's, or a
+    table of such replacements."""
     sample: str | None = None
     """For graded items: the column that tells an item's samples apart."""
     run: str | None = None

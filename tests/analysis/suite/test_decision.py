@@ -122,6 +122,16 @@ def test_marks_on_unlike_scales_are_not_averaged_unless_the_study_says_so(projec
     assert project.results(study_of(project, grades, '[suite]\naverage = "mean"')).suite
 
 
+def test_a_negated_loss_with_units_is_not_averaged(project):
+    grades = {name: {model: -1.0 - values for model, values in TWO[name].items()} for name in TWO}
+    metrics = '[metrics]\nneg_rmse = { column = "passed", higher_is_better = true }\n'
+    results = project.results(
+        study_of(project, grades, GATE.format("new", "at_least = -9"), metrics=metrics)
+    )
+    assert results.suite is None
+    assert "is a negated loss with units" in results.gates[0].message
+
+
 def test_the_cache_gives_the_same_suite_and_follows_the_weights(project, numbers):
     study = study_of(project, TWO)
     first, again = (project.cached(study)[0] for _ in range(2))

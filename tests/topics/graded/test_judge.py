@@ -12,12 +12,9 @@ from statsmodels.stats.proportion import proportion_confint
 
 from benchmarks import judge as benchmark
 from evalreport.analysis.changes import study_changes
-from evalreport.data.scores.gold import likely_gold
-from evalreport.data.scores.opening import open_source
 from evalreport.report.blocks import Paragraph, leaves
 from evalreport.report.view import dataset_views
 from evalreport.site.pages import render_study
-from evalreport.study.schema.datasets import ReadSpec
 from evalreport.topics.graded import section
 from evalreport.topics.graded.labels import ItemTraits, JudgedRecords, differences
 from tests.data.scores.graded import answered_by
@@ -369,10 +366,8 @@ def test_30_labels_cover_where_the_normal_interval_does_not():
     assert covers[3:].min() < 0.9
 
 
-def test_the_sparse_labels_that_must_not_count_as_failures_are_proposed_as_gold(project, case):
+def test_the_sparse_labels_that_must_not_count_as_failures_serve_as_gold(project, case):
     study_file = case("sparse-labels-as-failures")
-    source = open_source(study_file.with_name("data.csv"), None, "id", ReadSpec())
-    assert likely_gold(source, np.arange(len(source.table.frame)), "judge") == "human"
     dataset = project.dataset(f"""
         datasets.d.task = "scores"
         models.a.scores = "data.csv"
@@ -380,24 +375,3 @@ def test_the_sparse_labels_that_must_not_count_as_failures_are_proposed_as_gold(
     """)
     table = pd.read_csv(study_file.with_name("data.csv"))
     assert dataset.primary("a").low < table["human"].mean() < dataset.primary("a").high
-
-
-@pytest.mark.parametrize(
-    ("name", "cells", "likely"),
-    [
-        ("human", lambda t: t["human"], True),
-        ("goldLabel", lambda t: t["human"].map({0: "no", 1: "yes"}), True),
-        ("human", lambda t: t["passed"], False),
-        ("human", lambda t: t["human"].where(t["item"] < 30), False),
-        ("retried", lambda t: t["human"], False),
-        ("humaneval", lambda t: t["human"], False),
-        ("human_seconds", lambda t: t["human"] + 30, False),
-        ("human_note", lambda t: t["human"].map({0: "bad sum", 1: "yes"}), False),
-    ],
-)
-def test_a_sparse_column_of_peoples_grades_is_proposed_as_gold(project, name, cells, likely):
-    table = judged(levels=(0,))
-    path = project.write("g.csv", table[["item", "judge"]].assign(**{name: cells(table)}))
-    source, rows = open_source(path, None, "item", ReadSpec()), np.arange(len(table))
-    assert likely_gold(source, rows, "judge") == (name if likely else None)
-    assert likely_gold(source, rows, name) is None
