@@ -63,7 +63,7 @@ def _on_one_test_set(model: Estimate, *, of_pair: bool) -> Method:
 def _by_splits(model: Estimate, *, of_pair: bool = True) -> Method:
     """The form of the corrected t that suits these folds."""
     if isinstance(model.metric, FoldMetric):
-        return fold_scores.FOLD_T_OF_PAIRS if of_pair else fold_scores.FOLD_T
+        return fold_scores.FOLD_T
     if model.pooled:
         return corrected_t.POOLED_T
     if model.design.splits.kind == "time":

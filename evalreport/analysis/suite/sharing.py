@@ -17,7 +17,7 @@ from evalreport.stats.intervals import quantile
 _FALSE_ALARMS = 0.001
 # How often benchmarks that only number their items alike may be summed by those numbers. That costs
 # only some noise in the variance.
-_FALSE_LINKS = 0.01
+_FALSE_LINKS = 0.05
 _MOST = 0.5
 
 
