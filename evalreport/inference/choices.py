@@ -33,7 +33,7 @@ def for_pair(model: Estimate) -> Method:
 def _automatic(model: Estimate, *, of_pair: bool) -> Method:
     design, kind = model.design, model.metric.kind
     if isinstance(model.metric, FoldMetric):
-        method = _by_splits(model, of_pair=of_pair)
+        method = fold_scores.FOLD_T_OF_PAIRS if of_pair else fold_scores.FOLD_T
     elif design.splits.folds == 1:
         method = _on_one_test_set(model, of_pair=of_pair)
     # A maximum has no influences, and training scores count a row many times in a repeat.
@@ -63,7 +63,7 @@ def _on_one_test_set(model: Estimate, *, of_pair: bool) -> Method:
 def _by_splits(model: Estimate, *, of_pair: bool = True) -> Method:
     """The form of the corrected t that suits these folds."""
     if isinstance(model.metric, FoldMetric):
-        return fold_scores.FOLD_T
+        return fold_scores.CAPPED_T
     if model.pooled:
         return corrected_t.POOLED_T
     if model.design.splits.kind == "time":

@@ -41,5 +41,7 @@ SELECTION_NOISE = 0.7
 # In the capped t, all repeats add at most this many splits' worth of evidence.
 EXTRA_SPLITS = 5
 EXTRA_GROUPED_SPLITS = 1
-# Of scores by fold from elsewhere, repeats count as at most this many folds.
-CREDITED_FOLDS = 15
+# Of scores by fold from elsewhere, repeats count as at most this many folds: in a difference, and
+# in one score's interval.
+FOLDS_IN_A_PAIR = 30
+FOLDS_IN_A_SCORE = 15

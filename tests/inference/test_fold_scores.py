@@ -29,15 +29,21 @@ def posterior(values, credited, share=0.2):
     return stats.t(credited - 1, values.mean(), error)
 
 
-@pytest.mark.parametrize(("count", "credited"), [(3, 3), (25, 15), (100, 15)])
-def test_repeats_count_only_so_far(project, count, credited):
+@pytest.mark.parametrize(("count", "in_score", "in_pair"), [(3, 3, 3), (25, 15, 25), (100, 15, 30)])
+def test_repeats_count_only_so_far(project, count, in_score, in_pair):
     text, scores = study(project, count)
     dataset = project.dataset(text)
     (pair,), score, gap = dataset.comparisons, dataset.primary("a"), scores @ [1, -1]
     assert (score.low, score.high) == pytest.approx(
-        posterior(scores[:, 0], credited).interval(0.95)
+        posterior(scores[:, 0], in_score).interval(0.95)
     )
-    assert (pair.low, pair.high) == pytest.approx(posterior(gap, credited).interval(0.95))
+    assert (pair.low, pair.high) == pytest.approx(posterior(gap, in_pair).interval(0.95))
+
+
+def test_the_capped_t_credits_a_difference_as_few_folds_as_a_score(project):
+    text, scores = study(project, 100, 'comparisons = [{ method = "capped_t" }]')
+    (pair,) = project.dataset(text).comparisons
+    assert (pair.low, pair.high) == pytest.approx(posterior(scores @ [1, -1], 15).interval(0.95))
 
 
 def test_the_named_methods_count_every_fold(project):

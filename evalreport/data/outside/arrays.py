@@ -53,7 +53,7 @@ def array_table(files: Mapping[str, Arrays], spec: PredictionsSpec, dataset: Dat
     for name, arrays in files.items():
         with naming(name):
             keys = _keys(arrays, spec, dataset)
-        parts += [_Part(name, arrays, key, keys, spec, dataset) for key in keys]
+        parts += [_ArrayPart(name, arrays, key, keys, spec, dataset) for key in keys]
     frames, blocks, y, first = [], [], [], parts[0]
     for part in parts:
         with naming(part.name):
@@ -134,7 +134,7 @@ def _as_runs(arrays: Arrays, names: Sequence[str]) -> Iterator[Answer]:
 
 
 @dataclass(frozen=True, eq=False)
-class _Part:
+class _ArrayPart:
     """A file's array of predictions, `key`. Its `siblings` are all such arrays of the file."""
 
     name: str
@@ -234,7 +234,7 @@ class _Part:
         """Each row's target, or `UNMATCHED` for a row that the dataset lacks."""
         return np.where(self._rows == UNMATCHED, UNMATCHED, self.dataset.y[self._rows])
 
-    def check_like(self, first: "_Part") -> None:
+    def check_like(self, first: "_ArrayPart") -> None:
         """Refuses an array that cannot be read in the same way as the `first`."""
         title = " ".join(filter(None, [first.name, first.key and quoted(first.key)]))
         if self.values.shape[2] != first.values.shape[2] or self.classes != first.classes:

@@ -35,15 +35,33 @@ FOLD_T = Method(
     MethodInfo(
         title="Corrected t over folds",
         phrase="the corrected resampled t (Nadeau and Bengio, 2003), with repeats counted as at "
-        f"most {tuned.CREDITED_FOLDS} folds",
+        f"most {tuned.FOLDS_IN_A_SCORE} folds in a score and {tuned.FOLDS_IN_A_PAIR} in a "
+        "difference",
         short_phrase="the same corrected t",
         by_split=True,
         description="Folds share rows, so their scores agree more than independent trials would. "
         "This is Nadeau–Bengio's corrected t, which allows for that by the share of the rows that "
         "a fold tested. Repeats bring no new rows, so they count as at most "
-        f"{tuned.CREDITED_FOLDS} folds. It takes every model to have had the same folds.",
+        f"{tuned.FOLDS_IN_A_SCORE} folds in a score, and {tuned.FOLDS_IN_A_PAIR} in a difference. "
+        "It takes every model to have had the same folds.",
     ),
-    partial(_corrected, most_credited=tuned.CREDITED_FOLDS),
+    partial(_corrected, most_credited=tuned.FOLDS_IN_A_SCORE),
+)
+FOLD_T_OF_PAIRS = replace(FOLD_T, measure=partial(_corrected, most_credited=tuned.FOLDS_IN_A_PAIR))
+CAPPED_T = replace(
+    FOLD_T,
+    key="capped_fold_t",
+    wording=FOLD_T.wording.with_fields(
+        {
+            "title": "Corrected t over folds, capped",
+            "phrase": "the corrected resampled t (Nadeau and Bengio, 2003), with repeats counted "
+            f"as at most {tuned.FOLDS_IN_A_SCORE} folds",
+            "short_phrase": "",
+            "description": "Nadeau–Bengio's corrected t, in which repeats count as at most "
+            f"{tuned.FOLDS_IN_A_SCORE} folds. That is safer for learners that change much with "
+            "their training rows, such as nearest neighbours.",
+        }
+    ),
 )
 CORRECTED_T = replace(corrected_t.CORRECTED_T, measure=_corrected)
 BAYESIAN = replace(corrected_t.BAYESIAN, measure=_corrected)

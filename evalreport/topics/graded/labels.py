@@ -29,7 +29,7 @@ class JudgedRecords(NamedTuple):
     gold: Array
 
 
-class Difference(NamedTuple):
+class LabelImbalance(NamedTuple):
     """A `way` in which labelled answers differ, as a clause, and whether it distorts the score."""
 
     way: str
@@ -44,7 +44,9 @@ class ItemTraits(NamedTuple):
     slices: Mapping[str, Array] = {}
 
 
-def differences(samples: Mapping[str, JudgedRecords], traits: ItemTraits) -> dict[str, Difference]:
+def differences(
+    samples: Mapping[str, JudgedRecords], traits: ItemTraits
+) -> dict[str, LabelImbalance]:
     """For each model whose labelled answers are shown to differ, the plainest way that they do.
 
     One that distorts the score comes first. A difference in the judge's own grades always does.
@@ -55,7 +57,7 @@ def differences(samples: Mapping[str, JudgedRecords], traits: ItemTraits) -> dic
     level, by_model = FALSE_ALARMS / max(len(distinct), 1), {}
     for name, tested in tests.items():
         shown = [
-            Difference(way, trait is None or _moves_score(samples[name], trait, traits.weights))
+            LabelImbalance(way, trait is None or _moves_score(samples[name], trait, traits.weights))
             for p, way, trait in tested
             if p < level
         ]
