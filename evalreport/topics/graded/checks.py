@@ -12,7 +12,7 @@ from evalreport.execution.experiment import Experiment
 from evalreport.metrics.grades import GradeMetric, is_corrected
 from evalreport.results.wording import count, joined, percent, quoted
 from evalreport.tasks.scores import Scores
-from evalreport.topics.graded.labels import Difference, ItemTraits, JudgedRecords, differences
+from evalreport.topics.graded.labels import ItemTraits, JudgedRecords, LabelImbalance, differences
 
 
 @data_check("missing-items", Scores)
@@ -81,7 +81,7 @@ def unrandom_labels(experiment: Experiment) -> Remarks:
     return remarks if _corrected(experiment) else None
 
 
-def _unrandom(column: str, shown: Mapping[str, Difference]) -> Remark:
+def _unrandom(column: str, shown: Mapping[str, LabelImbalance]) -> Remark:
     """The finding on models whose labels differ from the rest, and all distort or none."""
     first = next(iter(shown.values()))
     alike = [quoted(name) for name in shown if shown[name] == first]
