@@ -10,7 +10,7 @@ from evalreport.analysis.best_set import Contest
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.rounding import at_most, decimals, number, rounded_up
-from evalreport.results.scores import Score
+from evalreport.results.scores import Score, strictest_margins
 from evalreport.results.wording import joined
 
 # With few rows, even a poor model cannot be told from the best. So, without a margin, a model is
@@ -270,9 +270,7 @@ class Chooser:
 
     @cached_property
     def _margins(self) -> dict[frozenset[str], float]:
-        """The strictest margin of each pair that has one."""
-        pairs = ((p.margin, frozenset((p.a, p.b))) for p in self.contest.comparisons if p.margin)
-        return {pair: margin for margin, pair in sorted(pairs, key=lambda entry: -entry[0])}
+        return strictest_margins(self.contest.comparisons)
 
     @cached_property
     def _most_at_stake(self) -> float:

@@ -1,6 +1,7 @@
 """A test set: some test rows, with every model's predictions for them."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import combinations
@@ -13,11 +14,11 @@ from evalreport.execution.experiment import Experiment
 from evalreport.execution.fits import FitResult
 from evalreport.execution.phases import Fits, Run
 from evalreport.inference.comparisons import Family, compare
-from evalreport.inference.estimate import Design
+from evalreport.inference.estimate import Design, Estimate
 from evalreport.inference.scores import Scorer
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Prediction, Truth
-from evalreport.metrics.statistic import Resample, resample_here
+from evalreport.metrics.statistic import NotAvailable, Resample, resample_here
 from evalreport.resampling.splits import Splits
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
@@ -76,6 +77,14 @@ class TestSet:
         """The predictions for each split, of every model that has them."""
         fits = {name: self.fits(name, metric.name) for name in self.runs}
         return {name: of_model.test for name, of_model in fits.items() if not of_model.error}
+
+    def estimates(self, metric: Metric) -> dict[str, Estimate]:
+        """The estimate of every model that has a score. Too few gold labels give none."""
+        estimates = {}
+        for name, predictions in self.predictions(metric).items():
+            with suppress(NotAvailable):
+                estimates[name] = self.scorer.estimate(metric, predictions)
+        return estimates
 
     def once(self, model: str | None) -> Prediction | None:
         """A model's predictions for the first repeat's test rows, or None if it has none."""

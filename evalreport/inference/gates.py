@@ -143,6 +143,14 @@ class Condition:
                 text += " The estimate would pass, but these data do not show it."
         return observed, text
 
+    def decided(
+        self, value: float, interval: Interval | None, lack: str, confidence: float, *, rough: bool
+    ) -> Gate:
+        """The gate as a score or a difference decides it. `lack` says why it has no interval."""
+        observed, text = self.observe(value, interval, confidence, "approximate" if rough else "")
+        text = f"{'It has' if self.spec.rival is None else 'The difference is'} {text}"
+        return self.outcome(observed, f"{text} {lack}" if observed is None else text)
+
 
 def judge(
     condition: Condition, scorer: Scorer, predictions: Mapping[str, Sequence[Prediction]]
@@ -158,7 +166,7 @@ def judge(
         return condition.outcome(None, str(reason))
     if spec.rule == "not_worse_than" and identical(*models):
         return condition.outcome(0.0, "Their predictions are identical.", passed=True)
-    return condition.outcome(*_observe(condition, *models))
+    return _decide(condition, *models)
 
 
 def _estimate(
@@ -172,10 +180,7 @@ def _estimate(
         raise NotAvailable(f"It is not available for {condition.role(name)}. {reason}") from None
 
 
-def _observe(
-    condition: Condition, model: Estimate, rival: Estimate | None = None
-) -> tuple[float | None, str]:
-    """Returns the number to compare with the bound, and a sentence on the score or difference."""
+def _decide(condition: Condition, model: Estimate, rival: Estimate | None = None) -> Gate:
     if rival is not None:
         model, rival = model.compared, rival.compared
     value = model.value if rival is None else difference(model, rival)
@@ -184,10 +189,8 @@ def _observe(
         interval, lack = _interval(method, model, rival, condition.spec.margin), ""
     except NotEstimable as reason:
         interval, lack = None, str(reason)
-    kind = "approximate" if method.info.approximate else ""
-    observed, text = condition.observe(value, interval, model.design.confidence, kind)
-    text = f"{'It has' if rival is None else 'The difference is'} {text}"
-    return observed, f"{text} {lack}" if observed is None else text
+    confidence = model.design.confidence
+    return condition.decided(value, interval, lack, confidence, rough=method.info.approximate)
 
 
 def _interval(

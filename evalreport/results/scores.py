@@ -1,6 +1,7 @@
 """Scores, their intervals, and the differences between models."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import JsonValue, model_validator
@@ -244,6 +245,12 @@ class Comparison(Record):
     def tested(self) -> bool:
         """Whether the test could run. If not, the verdict is inconclusive for that reason."""
         return self.low is not None or self.a_interval is not None or self.identical
+
+
+def strictest_margins(comparisons: Iterable[Comparison]) -> dict[frozenset[str], float]:
+    """The smallest margin of each pair of models that has one."""
+    margins = ((pair.margin, frozenset((pair.a, pair.b))) for pair in comparisons if pair.margin)
+    return {pair: margin for margin, pair in sorted(margins, key=lambda entry: -entry[0])}
 
 
 class Selected(Record):

@@ -20,7 +20,14 @@ from evalreport.metrics.statistic import NotAvailable
 from evalreport.results.base import BASELINE, GUESSING, SUITE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.gates import Gate
-from evalreport.results.scores import Comparison, MethodInfo, MetricInfo, Score, alpha_of
+from evalreport.results.scores import (
+    Comparison,
+    MethodInfo,
+    MetricInfo,
+    Score,
+    alpha_of,
+    strictest_margins,
+)
 from evalreport.results.suite import METHOD, Suite, SuiteScore
 from evalreport.results.wording import joined
 from evalreport.study.schema.gates import GateSpec
@@ -169,13 +176,12 @@ def _covariance(scorer: SuiteScorer, tests: Mapping[Pair, Tested]) -> dict[str, 
 
 def _margins(suite: Suite, datasets: Mapping[str, DatasetResult]) -> dict[frozenset[str], float]:
     """Each pair's strictest margin on the primary metric. Only a mean is in its units."""
-    margins = (
-        (pair.margin, frozenset((pair.a, pair.b)))
+    return strictest_margins(
+        pair
         for name in suite.weights
         for pair in datasets[name].comparisons
-        if pair.margin and pair.metric == datasets[name].primary_metric and suite.average == "mean"
+        if pair.metric == datasets[name].primary_metric and suite.average == "mean"
     )
-    return {pair: margin for margin, pair in sorted(margins, key=lambda entry: -entry[0])}
 
 
 def _judged(
@@ -260,10 +266,8 @@ def judge(
         interval = test.interval(suite.confidence) if test else scorer.interval(model)
     except NotEstimable as error:
         lack = str(error)
-    kind = "approximate" if suite.method and suite.method.approximate else ""
-    observed, text = condition.observe(value, interval, suite.confidence, kind)
-    text = f"{'The difference is' if rival else 'It has'} {text}"
-    return condition.outcome(observed, f"{text} {lack}" if observed is None else text)
+    is_rough = suite.method is not None and suite.method.approximate
+    return condition.decided(value, interval, lack, suite.confidence, rough=is_rough)
 
 
 def unjudged(spec: GateSpec, reason: str) -> Gate:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from evalreport.analysis.suite.evidence import Evidence
 from evalreport.core.errors import Refused
 from evalreport.data.scores.groups import StatedWeight
+from evalreport.data.scores.names import words_of
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.scores import MetricInfo
@@ -138,26 +139,25 @@ def _average(
     values = [value for by_model in scores.values() for value in by_model.values()]
     is_own = first.graded or info.builtin in (None, "cost")
     has_units = not all(task_named(dataset.task).unitless for dataset in datasets.values())
-    words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", f"{first.primary_metric} {info.title}")
+    words = words_of(f"{first.primary_metric} {info.title}")
+    is_rate, names_units = _RATE.search(words), _WITH_UNITS.search(words)
     if not info.higher_is_better and min(values, default=0) >= 0 and info.worst != 1:
         by_ratios: Average = "skill" if has_baseline else "geometric_mean"
         if has_units and info.builtin not in _RELATIVE:
             return by_ratios
-        if is_own and not _RATE.search(words) and _WITH_UNITS.search(words):
+        if is_own and not is_rate and names_units:
             return by_ratios
-        if is_own and not _RATE.search(words) and all(values):
+        if is_own and not is_rate and all(values):
             _check_leader(scores, weights, info, by_ratios)
             if max(values, default=0) > _PERCENT:
                 return by_ratios
-    if is_own and min(values, default=0) < 0 and max(values) <= 0 and _WITH_UNITS.search(words):
+    if is_own and min(values, default=0) < 0 and max(values) <= 0 and names_units:
         raise Refused(
             f"{quoted(info.title)} is a negated loss with units, so the largest would decide a "
             'mean. Save it without its sign or, if it has one scale, set [suite] average = "mean".'
         )
     if is_own:
-        _check_scales(
-            scores, {} if _RATE.search(words) else largest_marks, info, has_units=has_units
-        )
+        _check_scales(scores, {} if is_rate else largest_marks, info, has_units=has_units)
     return "mean"
 
 

@@ -66,17 +66,18 @@ def sharing_of(
     go_together = products(ease) > quantile(1 - _FALSE_ALARMS / pairs) * np.sqrt(products(ease**2))
     are_names = np.array([_are_names(evidence[name].ids) for name in names])
     most = _MOST * np.minimum.outer(sizes, sizes)
-    is_plain = (go_together | are_names | (products(is_asked * 1.0) >= most)) & (not are_stated)
+    overlap, common_questions = common >= most, products(is_asked * 1.0)
+    is_plain = (go_together | are_names | (common_questions >= most)) & (not are_stated)
     source = np.array([sources[name] for name in names])
-    is_same = ((common >= most) & is_plain) | (source == source[:, None])
+    is_same = (overlap & is_plain) | (source == source[:, None])
     labels = connected_components(is_same)[1]
     groups = ([names[i] for i in np.flatnonzero(labels == label)] for label in np.unique(labels))
     shared = [group for group in groups if len(group) > 1]
-    is_linked = is_same | (products(is_asked * 1.0) > 0)
+    is_linked = is_same | (common_questions > 0)
     if _lean_together(sparse.csr_matrix((ease, (labels[owners], codes)))):
         is_linked |= common > 0
     places = _by_group(places, evidence, shared)
-    for name, is_matched in zip(names, ((common >= most) & is_same).sum(axis=1) > 1, strict=True):
+    for name, is_matched in zip(names, (overlap & is_same).sum(axis=1) > 1, strict=True):
         if not is_matched and any(name in group for group in shared):
             del places[name]
     clusters = connected_components(is_linked)[1].tolist()

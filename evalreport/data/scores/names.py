@@ -42,12 +42,13 @@ _BENEFIT = re.compile(
 )
 
 
-def _words(name: str) -> str:
+def words_of(name: str) -> str:
+    """A name such as errorRate or error_rate, with spaces between its words."""
     return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).strip()
 
 
 def is_cost(name: str) -> bool:
-    return bool(_COST.search(_words(name)))
+    return bool(_COST.search(words_of(name)))
 
 
 def is_repeat(name: str) -> bool:
@@ -66,35 +67,35 @@ def metric_column(names: Sequence[str]) -> str | None:
 
 
 def is_loss(name: str) -> bool:
-    return bool(_LOSS.search(_words(name)))
+    return bool(_LOSS.search(words_of(name)))
 
 
 def is_only_loss(name: str) -> bool:
     """Whether a name is that of a loss, with no word that could change its meaning."""
-    return bool(_ONLY_LOSS.fullmatch(_words(name)))
+    return bool(_ONLY_LOSS.fullmatch(words_of(name)))
 
 
 def says_negated(name: str) -> bool:
     """Whether a score is named as scikit-learn names a loss whose sign it has changed."""
-    return bool(_NEGATED.search(_words(name)))
+    return bool(_NEGATED.search(words_of(name)))
 
 
 def is_pass_rate(name: str) -> bool:
     """Whether a score is named like a share of which more is better, as "exact_match" is."""
-    return (is_share(name) or bool(_PASS_RATE.search(_words(name)))) and not may_be_lower(name)
+    return (is_share(name) or bool(_PASS_RATE.search(words_of(name)))) and not may_be_lower(name)
 
 
 def is_share(name: str) -> bool:
     """Whether a score is named like one that cannot exceed 1, or 100%."""
-    return bool(_SHARE.search(_words(name)))
+    return bool(_SHARE.search(words_of(name)))
 
 
 def may_be_lower(name: str) -> bool:
     """Whether lower may be better for a score of this name: a cost, a loss or a harm."""
-    return any(kind.search(_words(name)) for kind in (_COST, _LOSS, _HARM))
+    return any(kind.search(words_of(name)) for kind in (_COST, _LOSS, _HARM))
 
 
 def plain_direction(name: str) -> bool | None:
     """Whether higher is better for a score of this name, or None if the name is ambiguous."""
-    is_benefit = bool(_BENEFIT.search(_words(name)))
-    return None if is_benefit == may_be_lower(name) or _HARM.search(_words(name)) else is_benefit
+    is_benefit = bool(_BENEFIT.search(words_of(name)))
+    return None if is_benefit == may_be_lower(name) or _HARM.search(words_of(name)) else is_benefit

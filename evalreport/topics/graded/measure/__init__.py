@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import reduce
 
 import numpy as np
@@ -16,9 +15,7 @@ from evalreport.inference.gold import correction_of, label_variances
 from evalreport.inference.influences import weighed_truth
 from evalreport.inference.intervals import variance_of
 from evalreport.metrics.grades import GradeMetric, is_corrected, item_grades
-from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array
-from evalreport.metrics.statistic import NotAvailable
 from evalreport.results.datasets import DatasetResult, shared_ranks
 from evalreport.results.graded import Difficulty, Extreme, Graded, Items, Noise, WinsAndLosses
 from evalreport.results.wording import ID_CHARACTERS, shorten
@@ -31,7 +28,7 @@ def items(test_set: TestSet) -> Items | None:
     if (grades := test_set.dataset.metadata.grades) is None or not test_set.dataset.task.has_items:
         return None
     primary, groups = test_set.experiment.metrics[0], test_set.dataset.groups
-    models = _estimates(test_set, primary)
+    models = test_set.estimates(primary)
     leader = next(iter(shared_ranks({n: -primary.oriented(m.value) for n, m in models.items()})))
     assert isinstance(primary, GradeMetric)
     # Items are counted by their own grades, which no gold corrects.
@@ -48,7 +45,7 @@ def items(test_set: TestSet) -> Items | None:
         for name, model in counted.items()
     }
     metrics = test_set.experiment.metrics
-    costs = {m.name: _estimates(test_set, m) for m in metrics[1:] if not m.higher_is_better}
+    costs = {m.name: test_set.estimates(m) for m in metrics[1:] if not m.higher_is_better}
     return Items(
         leader=leader,
         groups=len(np.unique(groups.values)) if groups else None,
@@ -66,15 +63,6 @@ def items(test_set: TestSet) -> Items | None:
             if isinstance(metric, GradeMetric) and is_corrected(metric)
         },
     )
-
-
-def _estimates(test_set: TestSet, metric: Metric) -> dict[str, Estimate]:
-    """The estimates of the models that have a score, as one with too few gold labels has not."""
-    estimates = {}
-    for name, predictions in test_set.predictions(metric).items():
-        with suppress(NotAvailable):
-            estimates[name] = test_set.scorer.estimate(metric, predictions)
-    return estimates
 
 
 def _grades(model: Estimate) -> Array:

@@ -10,7 +10,6 @@ from evalreport.inference.gold import correction_of, labelled_units, of_bias, of
 from evalreport.metrics.gold import Correction
 from evalreport.metrics.grades import GradeMetric, correction, uncorrected
 from evalreport.metrics.prediction import Array
-from evalreport.metrics.statistic import NotAvailable
 from evalreport.results.graded import Judge, JudgedModel, Measured
 from evalreport.stats import intervals
 from evalreport.stats.intervals import Variance
@@ -28,10 +27,7 @@ def by_judge(test_set: TestSet, metric: GradeMetric) -> dict[str, Estimate]:
 def judge(test_set: TestSet, metric: GradeMetric) -> Judge:
     gold, raw = metric.grading.gold, by_judge(test_set, metric)
     assert gold is not None
-    corrected = {}
-    for name, predictions in test_set.predictions(metric).items():
-        with suppress(NotAvailable):
-            corrected[name] = test_set.scorer.estimate(metric, predictions)
+    corrected = test_set.estimates(metric)
     # One sentence speaks of every model's bias, so their intervals must hold together.
     together = 1 - (1 - test_set.design.confidence) / len(corrected)
     models = {}
