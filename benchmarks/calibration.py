@@ -18,7 +18,7 @@ import numpy as np
 from scipy import special
 from threadpoolctl import threadpool_limits
 
-from benchmarks import folds, items, runs, suites
+from benchmarks import backtests, folds, items, runs, suites
 from benchmarks import judge as gold
 from benchmarks.judging import (
     LEAST_COVERAGE,
@@ -40,7 +40,7 @@ from evalreport.metrics.statistic import NotAvailable
 
 # The modules with designs of their own, and how many times as many studies each gets. Those that
 # take no fit cost little.
-_PARTS = {items: 4, gold: 4, folds: 1, runs: 2, suites: 4}
+_PARTS = {items: 4, gold: 4, folds: 1, runs: 2, suites: 4, backtests: 1}
 _COLUMNS = (
     "Miss | Worst | Ties | 99% | Withheld | Width | Power | Covers | Worst | 99% | Capped t | "
     "Plain t |\n|---|---|" + "--:|" * 12

@@ -37,6 +37,15 @@ _Columns = Annotated[
         help="The columns to write, between commas. Each is a name, or NAME=SOURCE to rename it.",
     ),
 ]
+_Steps = Annotated[
+    int | None,
+    typer.Option(
+        "--steps",
+        metavar="N",
+        min=1,
+        help="How far to forecast past rows that all have a target. Default: the study's horizon.",
+    ),
+]
 _Trust = Annotated[
     list[str] | None,
     typer.Option("--trust", metavar="TYPE", help="A type that a skops file may hold. Repeatable."),
@@ -88,14 +97,17 @@ def predict(
     data: _Data,
     output: program.Table = None,
     columns: _Columns = None,
+    steps: _Steps = None,
     trust: _Trust = None,
     encoding: _Encoding = None,
 ) -> None:
     """Write a fitted model's predictions as CSV. Loading a joblib file runs code.
 
-    The columns are `id`, `prediction` and any `probability_LABEL`. `--columns` picks among those,
-    the data's own, the positive class's `probability`, and `row`, which counts from 1. It warns of
-    unseen categories, and of libraries whose versions differ from those at the fit.
+    The columns are `id`, `prediction` and any `probability_LABEL` or `quantile_LEVEL`. `--columns`
+    picks among those, the data's own, the positive class's `probability`, and `row`, which counts
+    from 1. It warns of unseen categories, and of libraries whose versions differ from those at the
+    fit. A model with `lags`, or a `forecaster`, takes rows with a target as history, and forecasts
+    the others or else the next steps.
     """
     with interruptible():
         from evalreport.commands import predict as command
@@ -105,7 +117,7 @@ def predict(
             terminal.say(f"warning: {text}", error=True)
 
         with contextlib.redirect_stdout(sys.stderr):
-            table = command.predict(file, data, trust or (), warn, output, encoding, columns)
+            table = command.predict(file, data, trust or (), warn, output, encoding, columns, steps)
         if output is not None:
             table.save(output)
         else:

@@ -41,6 +41,14 @@ _TestShare = Annotated[
         "dataset's train and test sizes.",
     ),
 ]
+_History = Annotated[
+    Path | None,
+    typer.Option(
+        "--history",
+        metavar="FILE",
+        help="For a backtest: the series' values. Default: the one file beside it that has them.",
+    ),
+]
 _NewStudy = Annotated[
     Path | None,
     typer.Option(
@@ -74,6 +82,7 @@ _Missing = Annotated[
     epilog=examples(
         "evalreport init customers.csv --target churned",
         "evalreport init sales.csv --target units --encoding cp1252 -o studies/sales.toml",
+        "evalreport init backtest.csv --target y --history sales.csv",
         "evalreport init results.jsonl --scores passed",
         "evalreport init logs/ --scores exact_match",
     )
@@ -84,6 +93,7 @@ def init(
     scores: _Scores = None,
     item: _Id = None,
     test_share: _TestShare = None,
+    history: _History = None,
     output: _NewStudy = None,
     task: _Task = None,
     encoding: _Encoding = None,
@@ -93,8 +103,8 @@ def init(
 ) -> None:
     """Write a starter study for a data file, or for graded items. It overwrites nothing.
 
-    It guesses the task, identifiers, groups, times and other tools' predictions, and states each
-    guess and question in the study's comments.
+    It guesses the task, identifiers, groups, times, cutoffs and other tools' predictions, and
+    states each guess and question in the study's comments.
     """
     if (target is None) == (not scores):
         raise typer.BadParameter(
@@ -103,12 +113,15 @@ def init(
         )
     if scores and task:
         raise typer.BadParameter("goes with --target.", param_hint="--task")
+    if scores and history:
+        raise typer.BadParameter("goes with --target.", param_hint="--history")
     if not scores and item:
         raise typer.BadParameter("goes with --scores.", param_hint="--id")
     if not scores and test_share:
         raise typer.BadParameter("goes with --scores.", param_hint="--test-share")
     if not scores and len(data) > 1:
-        raise typer.BadParameter("--target takes one. Put a glob in quotes.", param_hint="DATA")
+        advice = "Put a glob in quotes. Give a backtest's history as --history."
+        raise typer.BadParameter(f"--target takes one. {advice}", param_hint="DATA")
     read = {"encoding": encoding, "sheet": sheet, "decimal": decimal, "missing": missing}
     with interruptible():
         from evalreport.cli.checked import at_most, brief_lines
@@ -121,7 +134,7 @@ def init(
         if target is None:
             started = graded.init(data, scores or [], item, output, given, test_share)
         else:
-            started = command.init(data[0], target, output, task, given)
+            started = command.init(data[0], target, output, task, given, history)
     study = shlex.quote(str(started.study))
     in_study = "in the study's comments"
     remarks = started.remarks if target else at_most(started.remarks, in_study)

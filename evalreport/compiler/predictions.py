@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evalreport.data.dataset import Dataset
-from evalreport.data.outside.columns import ANSWER, EXPORTED, PROBABILITY, SCORE
+from evalreport.data.outside.columns import ANSWER, EXPORTED, SCORE
 from evalreport.execution.experiment import Experiment
 from evalreport.execution.phases import Fits
 from evalreport.metrics.prediction import Array, Prediction
@@ -24,12 +24,12 @@ class PredictionTable:
 
     @property
     def columns(self) -> list[str]:
-        rankings = {
+        headers = {
             column: None
             for *_, dataset, _, prediction in self._parts()
-            for column in _rankings(dataset, prediction)
+            for column in _tables(dataset, prediction)
         }
-        by_kind = sorted(rankings, key=lambda column: column.startswith(SCORE))
+        by_kind = sorted(headers, key=lambda column: column.startswith(SCORE))
         is_weighted = any(experiment.dataset.weights for experiment in self.experiments.values())
         has_runs = any(
             self.experiments[name].models[model].learner.runs for name, model in self.fits
@@ -44,7 +44,7 @@ class PredictionTable:
         for name, model, run, split, dataset, rows, prediction in self._parts():
             task, nothing = dataset.task, np.full(len(rows), None)
             classes = task.labels if as_text else task.classes
-            predicted = _decoded(classes, prediction.values)
+            predicted = _decoded(classes, prediction.values) if prediction.has_values else nothing
             cells = [
                 *(np.full(len(rows), cell, object) for cell in (name, model, split)),
                 dataset.ids[rows],
@@ -59,7 +59,7 @@ class PredictionTable:
             yield {
                 **dict(zip(EXPORTED, cells, strict=True)),
                 RUN: np.full(len(rows), names[run], object) if names else nothing,
-                **_rankings(dataset, prediction),
+                **_tables(dataset, prediction),
                 WEIGHT: dataset.weights.values[rows] if dataset.weights else np.ones(len(rows)),
                 ANSWER: answers,
             }
@@ -112,13 +112,12 @@ def _answers(experiment: Experiment, model: str, run: int, split: str) -> Array 
     return None if written is None else np.asarray(written, object)
 
 
-def _rankings(dataset: Dataset, prediction: Prediction) -> dict[str, Array]:
-    """The column of probabilities or scores for each class, by its header."""
+def _tables(dataset: Dataset, prediction: Prediction) -> dict[str, Array]:
+    """Each column of the probabilities, scores and quantiles, by its header."""
     return {
-        prefix + label: table[:, code]
-        for prefix, table in ((PROBABILITY, prediction.probabilities), (SCORE, prediction.scores))
-        if table is not None
-        for code, label in enumerate(dataset.task.labels)
+        header: table[:, index]
+        for kind, table in prediction.tables.items()
+        for index, header in enumerate(dataset.task.headers(kind))
     }
 
 

@@ -17,6 +17,7 @@ from evalreport.core.errors import Refused, within
 from evalreport.data.dataset import Dataset
 from evalreport.data.external import read_external
 from evalreport.data.graded import read_items
+from evalreport.data.history_file import with_history
 from evalreport.data.io.memory import ask_about_order
 from evalreport.data.io.sources import Unlabelled, all_missing
 from evalreport.data.io.table import RawTable
@@ -50,6 +51,7 @@ _LEARNERS = {
     "estimator": ("pipeline", "Pipeline"),
     "object": ("in_memory", "MadeInPython"),
     "factory": ("factory", "Factory"),
+    "forecaster": ("forecaster", "Forecaster"),
     "fitted": ("fitted_file", "FittedFile"),
     "predictions": ("outside", "OutsidePredictions"),
     "scores": ("graded", "GradedLearner"),
@@ -94,6 +96,10 @@ class Setup:
                 kind = "object" if code.is_estimator(spec.estimator) else spec.kind
                 make = partial(_maker(kind), builder=self._builder_for(spec), problems=where)
                 learner = make(name=name, spec=spec, study=study.spec, candidates=candidates)
+                if spec.lags:
+                    from evalreport.learners.lags import Lagged
+
+                    learner = Lagged.around(learner, spec.lags)
                 self._learners[name], self._candidates[name] = learner, candidates
 
     def experiment(self, name: str, table: Callable[[], RawTable]) -> Experiment | None:
@@ -141,12 +147,13 @@ class Setup:
     def _dataset(self, name: str, table: RawTable) -> Dataset | None:
         study, problems = self._study, self._problems
         learners = self._learners_of(name)
+        table = with_history(table, study.spec.datasets[name], self._builder.code)
         if study.trains(name):
             ask_about_order(table, study.spec.datasets[name], study.evaluation(name).split)
         requested = [column for learner in learners for column in learner.requested]
         roles, spec = find_roles(table, study, name, problems, requested), study.spec.datasets[name]
         for key, model in study.models(name).items():
-            if model.runs_here:
+            if model.reads_features:
                 model_features(model, roles.features, problems.at("models", key))
         tasks_of_models = {
             key: self._learners[key].traits.task
@@ -175,6 +182,9 @@ class Setup:
             return None
         if spec.test_path and dataset.held_out is not None and not dataset.held_out.any():
             raise Unlabelled(all_missing(study.folder / spec.test_path, roles.target), "test_path")
+        levels = study.evaluation(name).quantiles
+        with problems.at(study.evaluation_key(name, "quantiles")).catching():
+            dataset = replace(dataset, task=dataset.task.with_levels(levels)) if levels else dataset
         externals = {}
         for key in spec.external:
             with here.at("external", key).catching(), pointing_to_predict(study, name, key):
@@ -268,7 +278,7 @@ class Setup:
         learner = self._learners[name].with_members({n: m.learner for n, m in members.items()})
         if spec.threshold:
             dataset.task.require_positive("threshold")
-        if spec.runs_here:
+        if spec.reads_features:
             features = dataset.features_for([*learner.requested, *(spec.features or spec.drop)])
             learner = replace(learner, features=model_features(spec, features, problems))
         learner = learner.bound(experiment.name, experiment.splitter, problems)
@@ -287,9 +297,12 @@ class Setup:
 
 
 def _default_metrics(task: Task, models: Iterable[ModelSpec]) -> Sequence[str]:
-    """The task's default metrics, led by ROC AUC if a model gives only a score to rank rows by."""
-    only_ranks = any(m.predictions and m.predictions.only_ranks and not m.threshold for m in models)
-    return sorted(task.default_metrics, key=lambda name: only_ranks and name != "roc_auc")
+    """The task's usual metrics, led by one that all have if a model gives no values."""
+    no_values = any(
+        m.predictions and m.predictions.has_no_values and not m.threshold for m in models
+    )
+    lacking = ("values", "probabilities") if no_values else ()
+    return sorted(task.usual_metrics, key=lambda name: task.metric(name).needs in lacking)
 
 
 def _check_training(learner: Learner, tuning: Tuning | None, experiment: Experiment) -> None:

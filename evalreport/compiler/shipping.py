@@ -6,10 +6,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
+from evalreport.analysis.checks.lags import reach_of
 from evalreport.compiler.evaluation import Evaluation, files_read
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.voids import find_voids, void_warning
@@ -31,7 +31,7 @@ from evalreport.data.schema import Schema
 from evalreport.execution.phases import tune
 from evalreport.execution.pool import Pool
 from evalreport.learners.frames import own_forms
-from evalreport.learners.learner import Candidate, Learner
+from evalreport.learners.learner import Candidate
 from evalreport.learners.model_files import check_model_file, write_model_file
 from evalreport.learners.parts import as_params
 from evalreport.learners.training import Training
@@ -102,7 +102,7 @@ def _fitted(
     all_rows: bool,
 ) -> Any:
     experiment, models = evaluation.experiment, evaluation.experiment.models
-    rows = np.arange(len(experiment.dataset.y)) if all_rows else experiment.development_rows
+    rows = experiment.dataset.distinct_rows if all_rows else experiment.development_rows
     try:
         with pool:
             void = find_voids(evaluation, [model], pool, cache, progress)[model]
@@ -126,15 +126,28 @@ def _fitted(
     except Refused as refusal:
         place = f"{evaluation.study.name}/{evaluation.name}/{model}"
         raise FitFailed(f"{place}: {without_markers(str(refusal))}") from None
-    columns = training.columns(learner.features).take(rows)
-    pipeline.evalreport_ |= _metadata(evaluation, model, learner, winner, columns) | {
-        "void": [reason.model_dump() for reason in void]
+    saved, training = learner.as_fitted(training)
+    schema = training.dataset.metadata.schema
+    columns = {
+        name: training.dataset.columns[name].take(training.split.train) for name in saved.features
+    }
+    pipeline.evalreport_ |= _metadata(evaluation, model, winner, schema, columns) | {
+        "rows": len(training.split.train),
+        "void": [reason.model_dump() for reason in void],
     }
     if void:
         progress.warn(void_warning(model, void, "they say nothing of how this fit will do"))
     progress.inform(
-        f"Fitted {model} on {len(rows):,} of {count(len(experiment.dataset.y), 'row')}."
+        f"Fitted {model} on {len(training.split.train):,} of "
+        f"{count(len(dataset.distinct_rows), 'row')}."
     )
+    if "forecast" in pipeline.evalreport_:
+        assert dataset.history is not None
+        pipeline.evalreport_["forecast"]["horizon"] = reach_of(experiment, dataset.history)
+        progress.inform(
+            f"It holds {'the last' if saved is not learner else 'all'} values of each series, from "
+            "which `evalreport predict` forecasts the next steps."
+        )
     for name, candidate in members.items():
         facts = pipeline.evalreport_["members"][name]
         facts["params"] = as_params(candidate)
@@ -144,7 +157,7 @@ def _fitted(
         progress.inform(line)
     if winner.threshold is not None:
         progress.inform(_threshold(evaluation, model, winner.threshold, pipeline))
-    options = _read_csv_options(experiment.dataset.metadata.schema.learnt(columns))
+    options = _read_csv_options(schema.learnt(columns))
     if options:
         progress.inform(
             f"For a file like the study's, give pandas.read_csv its separator and {options}."
@@ -245,7 +258,7 @@ def _tuned(
 
 
 def _metadata(
-    evaluation: Evaluation, model: str, learner: Learner, winner: Trial, columns: Columns
+    evaluation: Evaluation, model: str, winner: Trial, schema: Schema, columns: Columns
 ) -> dict[str, Any]:
     """The metadata to save in the pipeline's `evalreport_` attribute, as plain Python values."""
     study, dataset = evaluation.study, evaluation.experiment.dataset
@@ -260,13 +273,12 @@ def _metadata(
         "titles": dataset.task.titles,
         "positive": dataset.task.positive_label,
         "positive_is_a_guess": dataset.task.positive_is_a_guess,
-        "features": list(learner.features),
-        "schema": dataset.metadata.schema.learnt(columns).as_plain(),
-        "own": own_forms(columns, dataset.metadata.schema),
+        "features": list(columns),
+        "schema": schema.learnt(columns).as_plain(),
+        "own": own_forms(columns, schema),
         "id": dataset.metadata.id_name,
         "read": study.spec.datasets[evaluation.name].read.model_dump(exclude_unset=True),
-        "rows": len(columns[learner.features[0]].values),
-        "training_rows": record_of(columns),
+        "training_rows": record_of(columns) if columns else {},
         "data_hash": dataset.hash,
         "params": as_params(winner.candidate),
         "threshold": winner.threshold,

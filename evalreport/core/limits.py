@@ -19,6 +19,10 @@ SPLITS = 10_000
 INNER_SPLITS = 50_000
 FITS = 1_000_000
 CLASSES = 1_000
+QUANTILES = 99
+LAGS = 1_000
+# How far past a series' last known value a model here forecasts.
+STEPS_AHEAD = 100_000
 EXAMPLE_ROWS = 200
 EXAMPLE_COLUMNS = 20
 IMAGE_BYTES = 2_000_000

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evalreport.core.hashing import digest
+from evalreport.data.backtest import Backtest
 from evalreport.data.columns import Column, Columns
 from evalreport.data.history import History
 from evalreport.data.parsing.cells import Cells
@@ -107,8 +108,19 @@ class Dataset:
 
     @property
     def times(self) -> Array | None:
-        """Each row's rank among the distinct times."""
+        """Each row's rank among the distinct times, by which splits put the rows in order."""
+        if self.backtest:
+            return self.backtest.times
         return self.timeline.ranks if self.timeline else None
+
+    @property
+    def backtest(self) -> Backtest | None:
+        return self.history.backtest if self.history else None
+
+    @property
+    def distinct_rows(self) -> Array:
+        """All rows but a backtest's further forecasts of one value, which a fit must see once."""
+        return self.backtest.distinct if self.backtest else np.arange(len(self.y))
 
     @cached_property
     def strata(self) -> Array:

@@ -15,8 +15,7 @@ from evalreport.data.io.sources import Unlabelled, all_missing, labelled, read_l
 from evalreport.data.io.table import RawTable, find_column
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.parsing.dates import DateFormat
-from evalreport.data.parsing.later_dates import check_meaning
-from evalreport.data.parsing.times import Times, read_times
+from evalreport.data.parsing.times import is_against, times_like
 from evalreport.data.reading import checked_weights, read_groups, read_ids, with_own
 from evalreport.data.roles import Roles
 from evalreport.data.schema import SchemaBuilder, check_read
@@ -75,7 +74,7 @@ def read_external(
         ids=read_ids(cells, key) if key else kept,
         groups=groups,
         group_names=groups,
-        timeline=_times(cells, roles.time, dataset.timeline, day_first)
+        timeline=times_like(cells, roles.time, dataset.timeline, day_first)
         if dataset.timeline and has(roles.time)
         else None,
         title=external.title or name,
@@ -120,26 +119,6 @@ def _under_names(table: RawTable, roles: Roles, features: Sequence[str]) -> RawT
 
 def _in_order(field: Field, day_first: bool | None) -> Field:
     """The field for a set that states its own `day_first`, which sets aside a format against it."""
-    if isinstance(field, DateField) and _is_against(field.format, day_first):
+    if isinstance(field, DateField) and is_against(field.format, day_first):
         return replace(field, format=DateFormat())
     return field
-
-
-def _is_against(form: DateFormat, day_first: bool | None) -> bool:
-    return day_first is not None and form.day_first not in (None, day_first)
-
-
-def _times(cells: Cells, names: Sequence[str], table: Times, day_first: bool | None) -> Times:
-    """The set's times. Day and month are in the table's order, unless it states `day_first`."""
-    own = table.format
-    if own is None or table.spec.format is not None:
-        return read_times(cells, names, table.spec)
-    if day_first is None and own.day_first is not None:
-        in_order = cells.read.model_copy(update={"day_first": own.day_first})
-        times = read_times(replace(cells, read=in_order), names, table.spec)
-    else:
-        times = read_times(cells, names, table.spec)
-    if times.format:
-        own = DateFormat() if _is_against(own, day_first) else own
-        check_meaning(cells, names[0], own, times.format)
-    return times

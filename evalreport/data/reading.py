@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from evalreport.core.errors import Refused
+from evalreport.core.errors import Refused, within
+from evalreport.data.backtest import Cutoffs, check_targets, read_cutoffs
 from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset, Metadata
 from evalreport.data.io.table import RawTable
@@ -64,10 +65,15 @@ def make_dataset(
         target_builder.cells if len(kept) == len(table.frame) else target_builder.cells.take(kept)
     )
     builder = replace(target_builder, cells=cells)
-    groups = times = split_column = weights = None
+    groups = times = cutoffs = split_column = weights = None
     with problems.at("time").catching():
         if spec.time:
             times = read_times(cells, roles.time, spec.time)
+    with problems.at("cutoff").catching():
+        if roles.cutoff and not kind.forecasts:
+            raise Refused("is for a forecast of numbers.")
+        if roles.cutoff and times:
+            cutoffs = read_cutoffs(cells, roles.cutoff, roles.time[0], times.spec)
     columns: dict[str, Column] = {}
     for name in dict.fromkeys([*roles.features, *roles.slices, *roles.metric_columns.values()]):
         with problems.catching():
@@ -82,7 +88,7 @@ def make_dataset(
             else:
                 columns[name] = builder.column(name, feature=name in roles.features)
     with problems.at("id").catching():
-        ids = kept if roles.id is None else read_ids(cells, roles.id)
+        ids = kept if roles.id is None else _ids(cells, roles.id, cutoffs)
     with problems.at("weight").catching():
         if roles.weight:
             weights = checked_weights(cells, roles.weight, builder.numbers(roles.weight))
@@ -100,8 +106,12 @@ def make_dataset(
     with problems.catching():
         if times and kind.forecasts:
             history = read_history(
-                builder, roles.series, times, target.y, roles.period, problems.key
+                builder, roles.series, times, target.y, roles.period, problems.key, cutoffs
             )
+            history = replace(history, repeated=roles.repeated)
+            if cutoffs:
+                with within("target"):
+                    check_targets(history.places, target.y, cells.table, roles.target)
     features, on_request = _without_identifiers(roles, spec, columns, builder)
     if roles.features and not features:
         problems.add(
@@ -213,6 +223,15 @@ def _subjects(cells: Cells, roles: Roles) -> dict[str, Column]:
         if name not in other_roles and names_subjects(name)
     }
     return {name: column for name, column in columns.items() if has_subjects(name, column)}
+
+
+def _ids(cells: Cells, name: str, cutoffs: Cutoffs | None) -> Array:
+    """Each row's id. A backtest's history is never tested, and needs none."""
+    if cutoffs is None:
+        return read_ids(cells, name)
+    ids = np.array([f"history {row}" for row in range(len(cells.table.frame))], object)
+    ids[cutoffs.rows] = read_ids(cells.take(cutoffs.rows), name)
+    return ids
 
 
 def read_ids(cells: Cells, name: str) -> Array:

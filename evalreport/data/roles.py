@@ -4,8 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+import numpy as np
+
+from evalreport.core.errors import Answer, question
+from evalreport.data.backtest import is_filled, likely_cutoff
 from evalreport.data.io.table import RawTable, find_columns
+from evalreport.data.parsing.cells import Cells
 from evalreport.data.slicing import Slicing
+from evalreport.results.wording import quoted
 from evalreport.study.problems import Problems
 from evalreport.study.schema.models import ModelSpec
 from evalreport.study.study import Study
@@ -36,8 +42,10 @@ class Roles:
     # The columns that examples show.
     shown: tuple[str, ...] = ()
     series: tuple[str, ...] = ()
-    # The steps in a season.
+    cutoff: str | None = None
+    # The steps in a season, and those that the study's naive forecast repeats.
     period: int = 1
+    repeated: int = 1
     # The features that a model encodes as dates.
     dates: tuple[str, ...] = ()
     # The time columns that are features only for the models that name them.
@@ -106,15 +114,26 @@ def find_roles(
         if target and target[0] in columns:
             where.add(f'"{target[0]}" is the target itself.')
         predictions += columns
+    cutoff = find(dataset_problems.at("cutoff"), spec.cutoff or None)
+    if cutoff and cutoff[0] in (*target, *time, *series):
+        dataset_problems.at("cutoff").add(f'"{cutoff[0]}" has another role already.')
+    cells = Cells(table, spec.read)
+    if spec.cutoff is None and spec.time and len(time) == 1:
+        by_value = [] if study.evaluation(name).split.test else split
+        cutoff = [*filter(None, [likely_cutoff(cells, by_value, time[0], spec.time)])]
+        split = [] if cutoff else split
+        if predictions and not cutoff:
+            with dataset_problems.catching():
+                _ask_about_cutoff(likely_cutoff(cells, table.names, time[0], spec.time))
     complete = len(problems) == before
     ids = find(dataset_problems.at("id"), *spec.id or ())
     if spec.features is None:
         others = {*target, *ids, *group, *weight, *time, *split, *predictions, table.target}
         others.update(find_all(dataset_problems.at("drop"), spec.drop))
-        needs_no_features = bool(models) and not any(model.runs_here for model in models.values())
-        features = (
-            [] if needs_no_features else [column for column in table.names if column not in others]
-        )
+        is_needed = not models or any(model.reads_features for model in models.values())
+        features = [column for column in table.names if is_needed and column not in others]
+        if cutoff:
+            features = _in_history(cells, cutoff[0], features)
     else:
         features = list(dict.fromkeys(find_all(dataset_problems.at("features"), spec.features)))
         if target and target[0] in features:
@@ -142,7 +161,7 @@ def find_roles(
             slicings.setdefault(
                 frozenset(crossed), Slicing(tuple(crossed), key.endswith("protected"))
             )
-    examples = study.evaluation(name).examples
+    examples, baseline = study.evaluation(name).examples, study.evaluation(name).baseline
     shown = find_all(
         problems.at(study.evaluation_key(name, "examples"), "columns"),
         examples.columns if examples else (),
@@ -164,11 +183,32 @@ def find_roles(
         complete=complete,
         shown=tuple(dict.fromkeys(shown)),
         series=tuple(series),
-        period=study.evaluation(name).baseline.period or 1,
+        cutoff=next(iter(cutoff), None),
+        period=baseline.period or 1,
+        repeated=1 if baseline.strategy == "naive" else baseline.period or 1,
         dates=tuple(column for column in features if fold(column) in dates),
         on_request=tuple(on_request),
         named_by_models=frozenset(column for column in features if fold(column) in named),
     )
+
+
+def _ask_about_cutoff(column: str | None) -> None:
+    if column:
+        raise question(
+            f"column {quoted(column)} seems to say when each forecast was made. Without it, they "
+            "would be compared with baselines that look further or less far ahead.",
+            Answer("it is the last time that a forecast knew", "cutoff", column),
+            Answer("it is something else", "cutoff", False),
+        )
+
+
+def _in_history(cells: Cells, cutoff: str, names: Sequence[str]) -> list[str]:
+    """The columns of a backtest that its history fills too. The others hold forecasts."""
+    is_history = ~is_filled(cells, cutoff)
+    if not is_history.any():
+        return [name for name in names if name != cutoff]
+    history = cells.take(np.flatnonzero(is_history))
+    return [name for name in names if is_filled(history, name).any()]
 
 
 def model_features(
@@ -183,6 +223,6 @@ def model_features(
     if spec.features:
         return tuple(dict.fromkeys(named))
     kept = tuple(name for name in features if name not in named)
-    if not kept:
+    if not kept and not spec.lags:
         problems.add("has no feature left to learn from.")
     return kept

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from evalreport.core.errors import Answer, Refused, question, within
+from evalreport.core.toml import toml
+from evalreport.data.backtest import CUTOFF_NAME, Cutoffs, backtest_of
 from evalreport.data.columns import Column, Columns
 from evalreport.data.history import History
 from evalreport.data.parsing.cells import Cells, as_categories
@@ -28,26 +30,41 @@ _MAX_REPEAT_SHARE = 0.02
 
 
 def read_history(
-    builder: SchemaBuilder, names: Sequence[str], times: Times, y: Array, period: int, table: str
+    builder: SchemaBuilder,
+    names: Sequence[str],
+    times: Times,
+    y: Array,
+    period: int,
+    table: str,
+    cutoffs: Cutoffs | None = None,
 ) -> History:
     """The target as time series, which the columns in `names` identify.
 
     With no `names`, other columns that plainly identify series are used, or else there is one
     series. `table` is the dataset's key in the study.
     """
-    cells = builder.cells
+    cells, slots = builder.cells, times.ranks
+    if cutoffs:
+        # In a backtest, a series has one row for each time and cutoff.
+        slots = crossed([Column(times.ranks), Column(cutoffs.ranks)])
     with within("series"):
         named = {name: as_categories(builder.names(name)) for name in names}
-    columns = named or _inferred_series(cells, times, y)
+    columns = named or _inferred_series(cells, slots, y)
     series = crossed([*columns.values()]) if columns else np.zeros(len(y), np.int64)
     first = np.unique(series, return_index=True)[1]
     # Leave inferred series unnamed, so that no values of an unrequested column are published.
     titles = ("",) * len(first)
     if names:
         titles = tuple(map(", ".join, zip(*(columns[n].spelt[first] for n in names), strict=True)))
-    repeats, readings = _repeat(cells, times, series, titles), []
-    if names and repeats:
-        raise Refused(f"a series has one row for each time, {repeats}", "series")
+    repeats, readings = _repeat(cells, times, slots, series, titles), []
+    if cutoffs and columns and not names:
+        repeats = _which_series(times, columns, table)
+    if (names or cutoffs) and repeats:
+        message = f"a series has one row for each time{' and cutoff' * bool(cutoffs)}, "
+        repeats.prefix(message)
+        raise replace(
+            repeats, key="series", suggestion=(repeats.answers and repeats.suggestion) or None
+        )
     if columns and not names:
         repeats, listed = _which_series(times, columns, table), _listed(columns)
         text = (
@@ -59,6 +76,10 @@ def read_history(
     clock = clock_of(times, series, 1 if repeats else period)
     if clock.reading:
         readings.insert(0, Reading(text=clock.reading, column=times.spec.column[0]))
+    backtest = None
+    if cutoffs:
+        with within("cutoff"):
+            backtest = backtest_of(cutoffs, cells.table, times, series, clock.steps, clock.off)
     return History(
         y=y,
         series=series,
@@ -67,10 +88,12 @@ def read_history(
         off=clock.off,
         names=titles,
         columns=tuple(names),
+        keys={name: column.spelt[first] for name, column in named.items()},
         unit=clock.unit,
         period=period,
         readings=tuple(readings),
         repeats=repeats,
+        backtest=backtest,
     )
 
 
@@ -78,9 +101,9 @@ def _listed(columns: Columns) -> str:
     return joined([*map(quoted, columns)], "columns")
 
 
-def _inferred_series(cells: Cells, times: Times, y: Array) -> Columns:
+def _inferred_series(cells: Cells, times: Array, y: Array) -> Columns:
     """The columns that tell apart the rows of each time, whether or not they are features."""
-    rows, distinct = len(y), len(times.values[0])
+    rows, distinct = len(y), int(times.max()) + 1
     if rows - distinct < SHARED * rows:
         return {}
     columns = {}
@@ -97,7 +120,7 @@ def _inferred_series(cells: Cells, times: Times, y: Array) -> Columns:
         numbers = pd.to_numeric(labels, errors="coerce").to_numpy(float)[column.values]
         if not np.array_equal(numbers, y):
             columns[name] = column if np.isnan(numbers).any() else Column(numbers)
-    return {name: columns[name] for name in likely_series(times.ranks, columns, _MAX_REPEAT_SHARE)}
+    return {name: columns[name] for name in likely_series(times, columns, _MAX_REPEAT_SHARE)}
 
 
 def _which_series(times: Times, columns: Columns, table: str) -> Refused:
@@ -111,18 +134,23 @@ def _which_series(times: Times, columns: Columns, table: str) -> Refused:
     return question(cause, *(replace(answer, table=table) for answer in answers))
 
 
-def _repeat(cells: Cells, times: Times, series: Array, titles: Sequence[str]) -> Refused | None:
-    """A `Refused` for the first row that repeats a time of its series, or None.
+def _repeat(
+    cells: Cells, times: Times, slots: Array, series: Array, titles: Sequence[str]
+) -> Refused | None:
+    """A `Refused` for the first row that repeats one of its series' `slots` in time, or None.
 
     Its message begins with "but", for the caller to prefix.
     """
-    keys = series * len(times.values[0]) + times.ranks
+    keys = series * (slots.max() + 1) + slots
     repeated = pd.Index(keys).duplicated()
     if not repeated.any():
         return None
     row = int(repeated.argmax())
     title, time = titles[series[row]], times.label(times.ranks[row])
     advice = "Add the column that tells them apart to series or to time, or make one row of them."
+    cutoff = next(filter(CUTOFF_NAME.fullmatch, cells.table.names), None)
+    if cutoff and slots is times.ranks:
+        advice = f"If it is a backtest, set cutoff = {toml(cutoff)}. If not, a{advice[1:]}"
     if repeated.mean() < SHARED and time[11:13] in ("01", "02", "03"):
         advice += (
             " If the clocks went back then, write the times in UTC, or with their offsets, as in "

@@ -164,7 +164,7 @@ class Experiment:
     @property
     def development_rows(self) -> Array:
         """The positions of all rows but the final test set's."""
-        return self.final.train if self.final else np.arange(len(self.dataset.y))
+        return self.final.train if self.final else self.dataset.distinct_rows
 
     @cached_property
     def refit(self) -> Split | None:

@@ -116,13 +116,13 @@ class Workload:
 
     def time_limit(self, fit: Fit) -> float | None:
         """A fit's limit in seconds. The baseline has none."""
-        return self.timeout if fit.learner.features else None
+        return None if fit.learner.is_instant else self.timeout
 
     def is_safe(self, fit: Fit) -> bool:
         """Whether a fit may run in the main process, with no timeout or protection from crashes."""
         rows = len(self.dataset.y)
         small = rows <= _SAFE_ROWS and rows * len(self.dataset.columns) <= _SAFE_CELLS
-        is_light = not fit.learner.features or (small and self.timeout is None)
+        is_light = fit.learner.is_instant or (small and self.timeout is None)
         return self.stays_here or (fit.is_scikit_learns and is_light)
 
 

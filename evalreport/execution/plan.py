@@ -14,7 +14,7 @@ def tuning_fits(model: Model, proposal: Proposal) -> list[Fit]:
     """A fit of a candidate for each of its inner splits."""
     assert model.tuning is not None
     needs = None if model.has_threshold else model.tuning.metric.needs
-    learner = model.learner.tuned(proposal.candidate)
+    learner = model.learner.tuned(proposal.candidate).giving(needs)
     return [Fit(learner, split, needs, on_train=False, tunes=True) for split in proposal.splits]
 
 
@@ -23,18 +23,19 @@ def outer_fits(experiment: Experiment, model: Model, winners: Sequence[Trial]) -
     fits = []
     for index, (split, winner) in enumerate(zip(experiment.outer, winners, strict=True)):
         learner = model.learner.tuned(winner.candidate)
-        fit = Fit(learner, split, on_train=learner.trains)
+        fit = Fit(learner, split, on_train=learner.trains and learner.predicts_rows)
         if learner.trains and not len(split.train):
             # With no training rows (method = "all"), the baseline is fitted on the test rows.
             fit = Fit(learner, Split(split.test, split.test), on_train=False)
         if split is experiment.refit and experiment.dataset.externals:
             fit = replace(fit, external=True)
-        explain = experiment.evaluation.explain and bool(learner.features)
+        has_inputs = bool(learner.features) and learner.predicts_rows
+        explain = experiment.evaluation.explain and has_inputs
         fit = replace(fit, explain=explain)
         if explain and split is experiment.outer[-1] and not needs_whole_fit(experiment, model):
             fit = replace(fit, references=_references(experiment, learner))
         permutes = explain or experiment.evaluation.importance
-        if permutes and learner.features and index < experiment.splits.folds:
+        if permutes and has_inputs and index < experiment.splits.folds:
             fit = replace(fit, importance=experiment.primary, threshold=winner.threshold)
         fits.append(fit)
     return fits
@@ -48,6 +49,7 @@ def needs_whole_fit(experiment: Experiment, model: Model) -> bool:
 def whole_fit(experiment: Experiment, learner: Learner) -> Fit:
     """The fit on all development rows that gives a linear model's coefficients."""
     rows, references = experiment.development_rows, _references(experiment, learner)
+    learner = learner.giving("values")
     return Fit(learner, Split(rows, rows[:0]), on_train=False, explain=True, references=references)
 
 
@@ -58,12 +60,14 @@ def _references(experiment: Experiment, learner: Learner) -> dict[str, int]:
 
 def curve_fits(experiment: Experiment, model: Model, outer: Sequence[Fit]) -> list[list[Fit]]:
     """The first repeat's fits at each size of the learning curve. The full size reuses `outer`."""
-    if not model.learner.trains:
+    if not (model.learner.trains and model.learner.predicts_rows):
         return []
     needs = None if model.has_threshold else experiment.metrics[0].needs
     return [
         [
-            whole if split.hash == whole.split.hash else Fit(whole.learner, split, needs)
+            whole
+            if split.hash == whole.split.hash
+            else Fit(whole.learner.giving(needs), split, needs)
             for split, whole in zip(point, outer, strict=False)
         ]
         for point in experiment.curve
@@ -81,6 +85,6 @@ def count_fits(experiment: Experiment) -> int:
     for model in experiment.unblended.models.values():
         total += sum(model.learner.given(split) is None for split in experiment.outer)
         total += len(model.by_metric) * len(experiment.outer)
-        total += smaller if model.learner.trains else 0
+        total += smaller if model.learner.trains and model.learner.predicts_rows else 0
         total += model.tuning.count_fits() if model.tuning else 0
     return total

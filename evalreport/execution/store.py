@@ -112,7 +112,7 @@ def _hash_data(dataset: Dataset, fit: Fit) -> str:
     externals = dataset.externals.items() if fit.external else ()
     return digest(
         dataset.target_hash,
-        (dataset.task.name, dataset.task.classes, dataset.task.ordered),
+        (dataset.task.name, dataset.task.classes, dataset.task.ordered, dataset.task.levels),
         (dataset.groups and dataset.groups.hash, dataset.groups_are_copies),
         dataset.times,
         dataset.history.hash if dataset.history and reads_history else None,

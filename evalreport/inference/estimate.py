@@ -31,6 +31,8 @@ class Design:
     scored: Sequence[Array] | None = None
     # Whether `truth.groups` holds time periods, and not groups that the study declares.
     periods: bool = False
+    # Whether `truth.groups` holds series, which are the only units, whatever their times share.
+    of_series: bool = False
     # Each row's rank among the distinct times.
     times: Array | None = None
     # Bootstrap resamples in each repeat of folds, for a metric that has no closed-form influences.
@@ -108,6 +110,8 @@ class Design:
 
         Very many rows or groups are gathered into random blocks.
         """
+        if self.spans is not None:
+            return np.unique(self.spans * tuned.STRETCHES // 1, return_inverse=True)[1]
         if self.splits.kind == "time" and self.periods and self.scored is None:
             return self._stretches()
         groups = self.truth_once.groups
@@ -115,6 +119,21 @@ class Design:
             return resampling.units(len(self.truth_once))
         codes = np.unique(groups, return_inverse=True)[1]
         return np.asarray(resampling.units(int(codes.max()) + 1)[codes])
+
+    @cached_property
+    def spans(self) -> Array | None:
+        """Where a backtest's windows overlap: the time of each row of `once`, counted in spans.
+
+        A span is about one horizon long, and takes the place of a fold, which is not independent.
+        """
+        backtest = self.history.backtest if self.history else None
+        if backtest is None or not self.periods or self.scored is not None:
+            return None
+        horizons = backtest.horizons(self.once[0])
+        if horizons is None:
+            return None
+        length = horizons.max() + horizons.min()
+        return np.asarray(horizons / length * np.clip(int(length + 1e-9), 1, tuned.MOST_SPANS))
 
     def _stretches(self) -> Array:
         """A code for each row of `once`, which cuts each fold into stretches of time."""

@@ -32,7 +32,14 @@ def of_design(estimate: Estimate) -> Influences:
         strata = _between_strata(table.mean(axis=0), design)
         influences = replace(Influences.of_repeats(by_repeat, _df(shares)), strata=strata)
     scores = estimate.scores if estimate.by_split else np.zeros(0)
+    if design.spans is not None:
+        scores = _by_span(statistics[0], design.spans)
     return replace(influences, split_scores=scores, training=training(design, estimate.rarest))
+
+
+def of_series(estimate: Estimate) -> Influences:
+    """The influences of whole series, with nothing for what their times have in common."""
+    return replace(of_design(estimate), split_scores=np.zeros(0), training=TrainingRule())
 
 
 def of_one_test_set(estimate: Estimate) -> Influences:
@@ -72,6 +79,13 @@ def weighed_truth(estimate: Estimate) -> Truth:
     if isinstance(estimate.metric, GradeMetric):
         return weighed(estimate.metric.column, estimate.truth, estimate.once)
     return estimate.truth
+
+
+def _by_span(statistic: Statistic, spans: Array) -> Array:
+    """The score in each span of time, or none at all if one has no score."""
+    codes = np.unique(spans // 1, return_inverse=True)[1]
+    scores = statistic.resampled(codes, np.eye(codes.max() + 1))
+    return scores if np.isfinite(scores).all() else np.zeros(0)
 
 
 def _shares(estimate: Estimate) -> Array:

@@ -99,7 +99,11 @@ class Pairer:
         rows, others = random.choice(len(truth), (2, _PROBED_ROWS))
         chances = random.dirichlet(np.ones(len(truth.classes)), len(rows))
         try:
-            score = metric.score(truth.take(rows), Prediction(truth.values[others], chances))
+            guesses = truth.values[others]
+            quantiles = guesses[:, None] + np.array(truth.levels) * np.ptp(truth.values)
+            score = metric.score(
+                truth.take(rows), Prediction(guesses, chances, quantiles=quantiles)
+            )
         except NotAvailable:
             score = math.nan
         # A distance from the ideal has a sign that depends on the model, so drop the sign.

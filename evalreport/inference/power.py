@@ -53,7 +53,8 @@ def next_step(
 
     smallest = offset + power.detectable(variance_at, variance.df, alpha)
     # More data gives more rows and groups to count, but no more folds or periods.
-    df_grows = not design.periods and not method.wording.by_split
+    is_backtest = bool(design.history and design.history.backtest) and design.splits.folds > 1
+    df_grows = is_backtest or not (design.periods or method.wording.by_split)
     to_differ = power.growth(gap - offset, variance, alpha, df_grows=df_grows)
     # Equivalence can fail at either end of the interval, so each end gets half the risk.
     to_match = power.growth(margin - gap, variance, alpha, (1 + power.POWER) / 2, df_grows=df_grows)
@@ -72,6 +73,7 @@ def next_step(
         reason = _out_of_reach(pair)
     groups = None if design.periods else design.truth.groups
     available = len(design.truth if groups is None else np.unique(groups))
+    available = design.splits.folds if is_backtest else available
     # Outside these limits, the detectable difference would seem to contradict the interval.
     agrees = (
         max(map(abs, interval))
@@ -80,9 +82,10 @@ def next_step(
     )
     is_graded = isinstance(a.metric, GradeMetric)
     graded: Literal["folds", "items"] = "folds" if isinstance(a.metric, FoldMetric) else "items"
+    rows: Literal["folds", "items", "rows"] = graded if is_graded else "rows"
     step = NextStep(
         detectable=smallest if agrees else None,
-        unit="groups" if groups is not None else graded if is_graded else "rows",
+        unit="cutoffs" if is_backtest else "groups" if groups is not None else rows,
         available=available,
         needed=None if reason else _rounded_up(max(available * growth, available + 1)),
         reason=reason,
@@ -143,6 +146,8 @@ def _sentence(step: NextStep, metric: Metric, *, equivalence: bool) -> str:
     more = f"{step.needed:,} {step.unit} of data (now {step.available:,}), split the same way,"
     if step.unit == "labels":
         more = f"{step.needed:,} gold labels for each model (now {step.available:,})"
+    elif step.unit == "cutoffs":
+        more = f"{step.needed:,} cutoffs (now {step.available:,}), as far apart as these,"
     elif isinstance(metric, GradeMetric):
         more = f"{step.needed:,} {step.unit} (now {step.available:,})"
         more += ", with the same share labelled," if is_corrected(metric) else ""

@@ -47,7 +47,7 @@ def baseline_of(
         task.constants.check(spec.constant)
     params = spec.model_dump(exclude_none=True, exclude={"period"})
     part = Part("constant", task.constants.dummy, params)
-    return Dummy(code=builder.code, seed=builder.seed, parts=(part,))
+    return Dummy(code=builder.code, seed=builder.seed, parts=(part,), levels=task.levels)
 
 
 class Dummy(Pipeline):
@@ -97,7 +97,8 @@ class BestConstant(Learner):
         scored = f"It {task.constants.describe(tests, metric)}."
         if metric.needs == "values":
             return [scored, f"That constant does best on the primary metric on the {rows} rows."]
-        return [scored, f"Where a metric needs a class, it {task.constants.describe(tests)}."]
+        what = "a class" if task.classes else "one number"
+        return [scored, f"Where a metric needs {what}, it {task.constants.describe(tests)}."]
 
 
 @dataclass(frozen=True, eq=False)

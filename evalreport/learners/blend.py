@@ -78,7 +78,7 @@ class Blend(Learner):
         if not len(parts[0].values):
             return Prediction(parts[0].values)
         if "probabilities" not in task.predictions:
-            return Prediction(np.average([part.values for part in parts], 0, weights))
+            return self._of_numbers(parts)
         tables = []
         for name, part in zip(self.weights, parts, strict=True):
             if part.probabilities is None:
@@ -88,6 +88,17 @@ class Blend(Learner):
         # A tie goes to the class that sorts first, as in scikit-learn and so in the saved pipeline.
         in_order = np.argsort(task.classes).astype(np.int16)
         return Prediction(in_order[probabilities[:, in_order].argmax(axis=1)], probabilities)
+
+    def _of_numbers(self, parts: Sequence[Prediction]) -> Prediction:
+        """The mean of the members' numbers, and of each of their quantiles if all give some."""
+        weights = [*self.weights.values()]
+        for name, part in zip(self.weights, parts, strict=True):
+            if not part.has_values:
+                raise Refused(f"Its member {quoted(name)} gave only quantiles.")
+        tables = [part.quantiles for part in parts if part.quantiles is not None]
+        quantiles = np.average(tables, 0, weights) if len(tables) == len(parts) else None
+        values = np.average([part.values for part in parts], 0, weights)
+        return Prediction(values, quantiles=quantiles)
 
     @property
     def shares(self) -> dict[str, float]:
@@ -108,6 +119,10 @@ class Blend(Learner):
         return all(member.trains for member in self.members.values())
 
     @property
+    def pools_series(self) -> bool:
+        return any(member.pools_series for member in self.members.values())
+
+    @property
     def follows_splits(self) -> bool:
         # One such member is enough for a fault of the splits to reach the mean.
         return any(member.follows_splits for member in self.members.values())
@@ -119,6 +134,11 @@ class Blend(Learner):
     def fit_pipeline(self, training: Training, threshold: float | None) -> Any:
         from evalreport.learners.voting import Voter, voting
 
+        for name in (name for name, member in self.members.items() if not member.predicts_rows):
+            raise Refused(
+                f'its member "{name}" forecasts from its own past, which a saved blend cannot do. '
+                "Fit each member, and average their forecasts."
+            )
         voters = {}
         for name, member in self.members.items():
             with prefixed(f'its member "{name}": '), blaming("A fit raised"):
@@ -129,7 +149,16 @@ class Blend(Learner):
             name: {"share": share, "rounds": voters[name].pipeline.evalreport_["rounds"]}
             for name, share in self.shares.items()
         }
+        if all(hasattr(voter.pipeline, "quantiles_") for voter in voters.values()):
+            blend.quantiles_ = {}
+            for level in training.dataset.task.levels:
+                at_level = {
+                    name: voter._replace(pipeline=voter.pipeline.quantiles_[level])
+                    for name, voter in voters.items()
+                }
+                blend.quantiles_[level] = voting(at_level, training, self.features, None)
         blend.evalreport_ = {"rounds": None, "members": facts}
+        blend.evalreport_["quantiles"] = [*getattr(blend, "quantiles_", ())]
         return blend
 
     def notes(self, splitter: Splitter, tests: Sequence[Prediction]) -> list[str]:

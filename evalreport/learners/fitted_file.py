@@ -95,6 +95,11 @@ class FittedFile(Learner):
     def bound(self, name: str, splitter: Splitter, problems: Problems) -> Learner:
         features = self.features
         with within("fitted"):
+            if "forecast" in self.facts:
+                raise Refused(
+                    "forecasts from the values that were saved with it, and so cannot be scored on "
+                    "other splits. Give the study its estimator and lags, or its forecaster."
+                )
             if splitter.outer[0].kind == "kfold":
                 raise Refused(
                     "cannot be used with k-fold splits, which would score it on rows that it may "
@@ -172,7 +177,13 @@ class FittedFile(Learner):
             library_of(inner).confine(inner)
         columns = training.columns(self.features)
         features = Features(None, training.truth.values, Cost(), self._as_learnt, columns)
-        return Predictor(model, features, self.coding, cost)
+        saved, levels = (
+            getattr(model, "quantiles_", {}) if self.facts else {},
+            training.truth.levels,
+        )
+        by_level = [Predictor(saved[q], features, self.coding, cost) for q in levels if q in saved]
+        by_level *= len(by_level) == len(levels)
+        return Predictor(model, features, self.coding, cost, by_level=by_level)
 
     def steps(self, dataset: Dataset, searched: Iterable[str]) -> list[Step]:
         kind = self.held_names[0].rpartition(".")[2]

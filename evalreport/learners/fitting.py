@@ -51,6 +51,8 @@ class Recipe(Learner):
     # Whether a parameter takes class 1 for the positive one.
     positive_last: bool = False
     inner: InnerSplitter | None = None
+    # The quantiles for each of which the estimator is fitted again, if it has a quantile loss.
+    levels: tuple[float, ...] = ()
 
     @property
     def encoders(self) -> list[Part]:
@@ -78,7 +80,7 @@ class Recipe(Learner):
         ]
         for part in self.after_encoding:
             hashes.append(digest(hashes[-1], part.content))
-        return (*hashes[:-1], digest(hashes[-1], self.weighted, self.stopping))
+        return (*hashes[:-1], digest(hashes[-1], self.weighted, self.stopping, self.levels))
 
     def set_aside(self, dataset: Dataset, train: Array) -> Split:
         """Splits training rows into a set to fit on and a validation set for early stopping."""
@@ -98,9 +100,20 @@ class Fitting:
     def predictor(self) -> Predictor:
         *steps, final = self.recipe.after_encoding
         features = self._features(steps)
-        rounds, estimator = None, final.build(self._builder)
+        predictor = self._fitted(final.build(self._builder), features, features.cost)
+        by_level, cost = [], predictor.cost
+        for level in self.recipe.levels:
+            estimator = final.build(self._builder)
+            if not library_of(estimator).aim_at(estimator, level):
+                return predictor
+            by_level.append(self._fitted(estimator, features, cost))
+            cost = by_level[-1].cost
+        return replace(predictor, cost=cost, by_level=tuple(by_level))
+
+    def _fitted(self, estimator: Any, features: Features, before: Cost) -> Predictor:
+        rounds = None
         features, library = features.dense_if_needed(estimator), library_of(estimator)
-        with measured(features.cost) as cost:
+        with measured(before) as cost:
             features = _for_boosters(self._adapted(estimator, features), features)
             x, y = safe_copy(features.x, estimator), self._target(features, estimator)
             rows = Rows(x, y, self._weights(self._split.train))

@@ -113,6 +113,24 @@ class Learner(ABC):
         return True
 
     @property
+    def predicts_rows(self) -> bool:
+        """Whether each row is predicted from its own features, and not from its series' past.
+
+        Only then can training rows be scored like test rows, and a feature be varied.
+        """
+        return True
+
+    @property
+    def pools_series(self) -> bool:
+        """Whether one fit learns from the rows of all series."""
+        return self.trains
+
+    @property
+    def is_instant(self) -> bool:
+        """Whether a fit is as quick and safe as a baseline's."""
+        return not self.features
+
+    @property
     def read_features(self) -> tuple[str, ...]:
         unread = set(self.features if self.traits.ignores_features else self.unread)
         return tuple(name for name in self.features if name not in unread)
@@ -149,6 +167,10 @@ class Learner(ABC):
     def for_metric(self, metric: NamedMetric) -> "Learner | None":
         """The learner to use in place of this one on another metric, if any."""
         return None
+
+    def giving(self, needs: Needs | None) -> "Learner":
+        """This learner without the work that one kind of prediction does not need."""
+        return self
 
     def tuned(self, candidate: Candidate) -> "Learner":
         """This learner with the values of one candidate of a search."""
@@ -219,6 +241,10 @@ class Learner(ABC):
         """
         raise NotImplementedError
 
+    def as_fitted(self, training: Training) -> "tuple[Learner, Training]":
+        """The learner that `fit_pipeline` saves, and its rows and columns, with any that it adds."""
+        return self, training
+
     def fit_pipeline(self, training: Training, threshold: float | None) -> Any:
         """Fits, and gives a scikit-learn pipeline that works without evalreport."""
         raise Refused("is no estimator that is trained here, so there is nothing to fit.")
@@ -249,6 +275,8 @@ class Predictor:
     rounds: int | None = field(default=None, kw_only=True)
     # For a fit that several candidates share: the prediction time spent once for all of them.
     shared_seconds: float = field(default=0.0, kw_only=True)
+    # The fits that predict the task's quantiles, from the same features.
+    by_level: Sequence["Predictor"] = field(default=(), kw_only=True)
     # The rows last asked about, and those after a pipeline's transformers, for the next method.
     _last: list[Any] = field(default_factory=list, init=False, repr=False)
 
@@ -271,8 +299,12 @@ class Predictor:
         return self.coding.decode(answers.ravel())
 
     def complete(self, x: Any, values: Array, needs: Needs | None) -> Prediction:
-        """Adds probabilities and scores to `values`, where they are needed and available."""
+        """Adds to `values` the other kinds of prediction that are needed and available."""
         estimator = self.estimator
+        if self.by_level and needs in (None, "quantiles"):
+            return Prediction(
+                values, quantiles=np.column_stack([p.values(x) for p in self.by_level])
+            )
 
         def ask(method: str) -> Any:
             return self._ask(method, x) if library_of(estimator).gives(estimator, method) else None

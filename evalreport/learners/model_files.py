@@ -7,11 +7,14 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from evalreport.core.cache import user_cache
 from evalreport.core.errors import InputError, OutputError, Refused, blaming
 from evalreport.core.hashing import digest
 from evalreport.core.outputs import check_file, write_file
 from evalreport.data.io.unpacking import Allowance, member_sizes
+from evalreport.metrics.prediction import Array
 from evalreport.usercode.code import Code
 
 
@@ -75,6 +78,12 @@ def load_model(name: str, content: bytes, trusted: Sequence[str], code: Code) ->
     if not hasattr(model, "predict"):
         raise Refused(f"{name} holds a {type(model).__name__}, which does not predict.")
     return model
+
+
+def saved_quantiles(model: Any, frame: Any) -> Array | None:
+    """The quantiles that a pipeline from `evalreport fit` predicts, if it has any."""
+    by_level = getattr(model, "quantiles_", {}).values()
+    return np.column_stack([np.ravel(fit.predict(frame)) for fit in by_level]) if by_level else None
 
 
 def _skops() -> Any:

@@ -198,7 +198,7 @@ class OutsidePredictions(Learner):
             traits=traits,
             predictions={key: whole.take(rows) for key, rows in places.items()},
             answers=answers,
-            by_split=not joined.fixed,
+            by_split=not joined.fixed or dataset.backtest is not None,
             unmatched=unmatched,
             external={
                 n: s.prediction if isinstance(s, OutsidePrediction) else s
@@ -290,7 +290,9 @@ class OutsidePredictions(Learner):
         origin = (
             PurePath(path).name if path else f"the column {quoted(self.spec.dataset_columns[0])}"
         )
-        if self.by_split:
+        if splitter.dataset.backtest:
+            caveat = "That each knew nothing after its cutoff cannot be checked."
+        elif self.by_split:
             caveat = "They go by this study's splits; how each was trained cannot be checked."
         notes = [f"Its predictions were made elsewhere, and read from {origin}. {caveat}"]
         if self.spec.run and not self.runs:

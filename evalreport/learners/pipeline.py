@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 from evalreport.core import limits
@@ -20,7 +20,7 @@ from evalreport.learners.nesting import is_sampler, keeps_columns, nested_in
 from evalreport.learners.parts import CalendarPart, Part, check_built, parts_of
 from evalreport.learners.selectors import needs_pandas, selects_as_read, unread_columns
 from evalreport.learners.training import Training, layout_of
-from evalreport.metrics.prediction import Prediction
+from evalreport.metrics.prediction import Needs, Prediction
 from evalreport.resampling.splits import Split
 from evalreport.resampling.splitter import Splitter
 from evalreport.results.models import Step
@@ -121,6 +121,7 @@ class Pipeline(Recipe):
                 for part in self.parts
             )
         learner = replace(self, parts=parts, candidates=(), inner=splitter.in_kind)
+        learner = replace(learner, levels=dataset.task.levels)
         learner = learner._with_calendars(dataset.metadata.schema.dates)
         if not self.encodes and built[0] is not None:
             columns = {name: dataset.columns[name] for name in self.features}
@@ -173,6 +174,9 @@ class Pipeline(Recipe):
             parts[index] = replace(parts[index], params={**parts[index].params, parameter: value})
         return replace(self, parts=tuple(parts))
 
+    def giving(self, needs: Needs | None) -> Self:
+        return self if needs in (None, "quantiles") or not self.levels else replace(self, levels=())
+
     @cached_property
     def code_names(self) -> tuple[str, ...]:
         parts = (part for part in self.parts if not isinstance(part, CalendarPart))
@@ -197,7 +201,7 @@ class Pipeline(Recipe):
     @cached_property
     def path(self) -> str | None:
         final = self.parts[-1]
-        if self.stopping or final.is_factory:
+        if self.stopping or final.is_factory or self.levels:
             return None
         kind = self.code.find_class(final.estimator)
         path = library_for(kind).path(kind)
@@ -217,17 +221,22 @@ class Pipeline(Recipe):
         from evalreport.learners.standalone import standalone
 
         predictor, name = self.fit(training), self.parts[-1].name
-        pipeline = standalone(
-            predictor,
-            name,
-            training,
-            self.features,
-            threshold,
+        converted = partial(
+            standalone,
+            name=name,
+            training=training,
+            features=self.features,
+            threshold=threshold,
             as_read=self.as_read,
             as_polars=self.as_polars,
         )
+        pipeline = converted(predictor)
+        if predictor.by_level:
+            by_level = zip(self.levels, predictor.by_level, strict=True)
+            pipeline.quantiles_ = {level: converted(fit) for level, fit in by_level}
         # What only the fit knows. `evalreport fit` adds the rest of the metadata.
-        pipeline.evalreport_ = {"rounds": predictor.rounds}
+        levels = [*getattr(pipeline, "quantiles_", ())]
+        pipeline.evalreport_ = {"rounds": predictor.rounds, "quantiles": levels}
         return pipeline
 
     def steps(self, dataset: Dataset, searched: Iterable[str]) -> list[Step]:
@@ -253,6 +262,8 @@ class Pipeline(Recipe):
             notes.append(
                 f"Where its parameters speak of class 1, they mean “{task.positive_title}”."
             )
+        if self.levels and tests[0].quantiles is not None:
+            notes.append("Its estimator is fitted again for each quantile, with a quantile loss.")
         if self.as_read and not any(column.own for column in splitter.dataset.columns.values()):
             notes.append("It selects columns by dtype, so it gets those of pandas.read_csv.")
         if splitter.dataset.weights and not self.fits_with_weights:

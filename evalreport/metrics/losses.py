@@ -79,9 +79,14 @@ def _ratio(above: Array, below: Array) -> Array:
 
 
 def wape(truth: Truth, prediction: Prediction) -> OfMeans:
+    return over_target(truth, absolute(truth, prediction))
+
+
+def over_target(truth: Truth, losses: Array) -> OfMeans:
+    """The mean of these losses, over the mean absolute target."""
     if not truth.mean(sizes := np.abs(truth.values)):
         raise NotAvailable("Undefined: every true value of the scored rows is zero.")
-    return OfMeans(truth, [absolute(truth, prediction), sizes], _ratio)
+    return OfMeans(truth, [losses, sizes], _ratio)
 
 
 def mase(truth: Truth, prediction: Prediction) -> OfMeans:

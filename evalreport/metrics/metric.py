@@ -9,7 +9,14 @@ from typing import Any, Literal
 import numpy as np
 
 from evalreport.metrics.prediction import Array, Needs, Prediction, Truth
-from evalreport.metrics.statistic import NO_CLASSES, NotAvailable, OfRuns, Rescaled, Statistic
+from evalreport.metrics.statistic import (
+    NO_CLASSES,
+    NO_POINTS,
+    NotAvailable,
+    OfRuns,
+    Rescaled,
+    Statistic,
+)
 from evalreport.results.scores import MetricInfo
 
 Formula = Callable[[Truth, Prediction], Statistic]
@@ -42,6 +49,7 @@ class Requirements:
     scales: bool = False
 
 
+ANY_ROWS = Requirements()
 TWO_CLASSES = Requirements(two_classes=True)
 ENOUGH_CASES = Requirements(two_classes=True, cases=FEW_CASES)
 
@@ -108,9 +116,8 @@ class Metric:
         def formula(truth: Truth, prediction: Prediction) -> Statistic:
             return Rescaled(self.formula(truth, prediction), side, -side * ideal)
 
-        return replace(
-            self, formula=formula, ideal=None, range=(-math.inf, math.inf), scale="plain"
-        )
+        unbounded = (-math.inf, math.inf)
+        return replace(self, formula=formula, ideal=None, range=unbounded, scale="plain", size=None)
 
     @property
     def sign(self) -> int:
@@ -121,9 +128,9 @@ class Metric:
         return self.range[1] - self.range[0]
 
     def reads(self, prediction: Prediction) -> Array | None:
-        """The array of a prediction that the metric reads: values, scores or probabilities."""
-        parts = {"values": prediction.values, "scores": prediction.ranking}
-        return parts.get(self.needs, prediction.probabilities)
+        """The array of a prediction that the metric reads."""
+        array: Array | None = getattr(prediction, self.needs)
+        return prediction.ranking if self.needs == "scores" else array
 
     def needed(self, prediction: Prediction) -> Prediction:
         """The prediction without the probabilities or scores that this metric does not read."""
@@ -142,7 +149,7 @@ class Metric:
         if len(truth) == 0:
             raise NotAvailable("There are no rows to score.")
         if self.needs == "values" and not prediction.has_values:
-            raise NotAvailable(NO_CLASSES)
+            raise NotAvailable(NO_CLASSES if truth.classes else NO_POINTS)
         if truth.weights is not None and not truth.weights.any():
             raise NotAvailable("Every scored row has a weight of 0.")
         if self.requires.two_classes and len(present := np.flatnonzero(truth.class_weights)) < 2:

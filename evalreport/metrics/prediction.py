@@ -12,9 +12,14 @@ from evalreport.stats.weights import effective_size
 
 Array = NDArray[Any]
 Label = str | int | float | bool
-# The kinds of prediction: values, something that ranks rows, or probabilities.
-Needs = Literal["values", "scores", "probabilities"]
-_BY_CLASS = ("probabilities", "scores")
+# The kinds of prediction: values, something that ranks rows, probabilities, or quantiles.
+Needs = Literal["values", "scores", "probabilities", "quantiles"]
+# The kinds that have several columns, and what the columns' headers in a file begin with.
+TABLES: dict[Needs, str] = {
+    "probabilities": "probability_",
+    "scores": "score_",
+    "quantiles": "quantile_",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +29,7 @@ class Truth:
     Rows with one code in `groups` are not independent of each other. `weights` are sampling
     weights. `columns` has the other columns that metrics read, and `titles` names the classes.
     In a forecast, `scales` has each row's divisor for MASE, or NaN where its series has none.
+    `levels` are those of the quantiles that models predict.
     """
 
     values: Array
@@ -34,6 +40,7 @@ class Truth:
     columns: Mapping[str, Array] = field(default_factory=dict)
     titles: tuple[str, ...] = ()
     scales: Array | None = None
+    levels: tuple[float, ...] = ()
 
     def __len__(self) -> int:
         return len(self.values)
@@ -110,8 +117,10 @@ class Prediction:
 
     `values` holds numbers or class codes, with -1 for an answer that matches no class.
     `probabilities` and `scores` have a column for every class of the dataset. `scores` are
-    uncalibrated, as from decision_function. A table given as one row is broadcast to all rows.
-    A model that only ranks rows has `unlabelled`, which is true for each row, and `values` of -1.
+    uncalibrated, as from decision_function. `quantiles` has a column for each of the task's levels.
+    A table given as one row is broadcast to all rows. A model that gives only scores or quantiles
+    has `unlabelled`, which is true for each row, and `values` of -1. A forecast's `fell_back` flags
+    the rows of series that were too short for it, and got the naive forecast.
 
     Graded items have `grades` by item, metric and run, and the primary metric's as their `values`.
     `grade_noise`, by item and metric, is a grade's sampling variance, or NaN if that is unknown.
@@ -130,10 +139,12 @@ class Prediction:
     grade_weights: Array | None = None
     unlabelled: Array | None = None
     gold: Array | None = None
+    quantiles: Array | None = None
+    fell_back: Array | None = None
     other_runs: tuple["Prediction", ...] = ()
 
     def __post_init__(self) -> None:
-        for name in _BY_CLASS:
+        for name in TABLES:
             table = getattr(self, name)
             if table is not None and len(table) == 1 != len(self.values):
                 shape = len(self.values), table.shape[1]
@@ -166,15 +177,20 @@ class Prediction:
     def arrays(self) -> dict[str, Array]:
         """The arrays that are not None, by field name. A broadcast table is reduced to one row."""
         return {
-            name: unrepeated(array) if name in _BY_CLASS else array
+            name: unrepeated(array) if name in TABLES else array
             for name, array in vars(self).items()
             if array is not None and name != "other_runs"
         }
 
     @property
     def has_values(self) -> bool:
-        """Whether the model gives an answer for each row, and not only a score to rank it by."""
+        """Whether the model gives an answer for each row, and not only a score or quantiles."""
         return self.unlabelled is None
+
+    @property
+    def tables(self) -> dict[Needs, Array]:
+        """The kinds of prediction with several columns that the model gives."""
+        return {kind: getattr(self, kind) for kind in TABLES if getattr(self, kind) is not None}
 
     @property
     def ranking(self) -> Array | None:
@@ -183,15 +199,16 @@ class Prediction:
 
     def take(self, rows: Array) -> "Prediction":
         taken = {
-            name: array if name in _BY_CLASS and len(array) == 1 else array[rows]
+            name: array if name in TABLES and len(array) == 1 else array[rows]
             for name, array in self.arrays.items()
         }
         return Prediction(**taken, other_runs=tuple(run.take(rows) for run in self.other_runs))
 
     @property
     def without_tables(self) -> "Prediction":
-        """The prediction without probabilities and scores, which are large for many classes."""
-        return self.in_each_run(lambda run: replace(run, probabilities=None, scores=None))
+        """The prediction without its `tables`, which are large for many classes."""
+        dropped: dict[str, Any] = dict.fromkeys(TABLES)
+        return self.in_each_run(lambda run: replace(run, **dropped))
 
     @staticmethod
     def join(parts: Sequence["Prediction"], rows: Array | None = None) -> "Prediction":
@@ -205,7 +222,7 @@ class Prediction:
         for name in parts[0].arrays:
             arrays = [getattr(part, name) for part in parts]
             if all(array is not None for array in arrays):
-                repeats = name in _BY_CLASS and _repeat_one_row(arrays)
+                repeats = name in TABLES and _repeat_one_row(arrays)
                 joined[name] = arrays[0][:1] if repeats else _stacked(arrays, rows)
         by_run = zip(*(part.other_runs for part in parts), strict=True)
         return Prediction(**joined, other_runs=tuple(Prediction.join(run, rows) for run in by_run))
@@ -236,3 +253,7 @@ def _stacked(arrays: Sequence[Array], rows: Array | None) -> Array:
 
 def _taken(array: Array | None, rows: Array) -> Array | None:
     return None if array is None else array[rows]
+
+
+def quantile_header(level: float) -> str:
+    return f"{TABLES['quantiles']}{level:g}"

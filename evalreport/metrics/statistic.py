@@ -17,6 +17,7 @@ from evalreport.metrics.prediction import Array, Prediction, Truth, unrepeated
 STEP = 1e-5
 
 NO_CLASSES = "The model gives a score and predicts no class. Give it a threshold, or a column."
+NO_POINTS = "The model gives only quantiles. Give it a column of predictions, or its median."
 
 
 class NotAvailable(EvalreportError):
@@ -167,3 +168,9 @@ def ranking_of(prediction: Prediction) -> Array:
     if np.isnan(unrepeated(prediction.ranking)).any():
         raise NotAvailable("Some of the model's scores are missing.")
     return prediction.ranking
+
+
+def quantiles_of(prediction: Prediction) -> Array:
+    if prediction.quantiles is None:
+        raise NotAvailable("The model gives no quantiles.")
+    return prediction.quantiles

@@ -7,6 +7,7 @@ from typing import Any
 
 from evalreport.metrics import calibration, counts, losses, operating, ranking
 from evalreport.metrics.metric import (
+    ANY_ROWS,
     ENOUGH_CASES,
     SMALL_FOLD,
     TWO_CLASSES,
@@ -17,9 +18,9 @@ from evalreport.metrics.metric import (
     loss,
     share,
 )
+from evalreport.metrics.quantiles import QUANTILE_METRICS
 from evalreport.stats.weights import median
 
-_ANY_ROWS = Requirements()
 _ENOUGH_ROWS = Requirements(rows=SMALL_FOLD)
 _SPREAD = Requirements(rows=SMALL_FOLD, spread=True)
 _AVERAGING = {
@@ -91,7 +92,7 @@ _ACCURACY = share(
     counts.accuracy,
     counts.all_rows,
     kind="accuracy",
-    requires=_ANY_ROWS,
+    requires=ANY_ROWS,
 )
 _PRECISION = "the share of the rows flagged as {rows} that really are"
 _PER_CLASS: dict[str, tuple[str, str, counts.PerClass]] = {
@@ -142,9 +143,7 @@ _CLASSIFICATION: dict[str, Metric] = {
         if name != "jaccard"
     },
     "jaccard_micro": over_classes(
-        share(
-            *_PER_CLASS["jaccard"][:2], counts.micro_jaccard, counts.all_rows, requires=_ANY_ROWS
-        ),
+        share(*_PER_CLASS["jaccard"][:2], counts.micro_jaccard, counts.all_rows, requires=ANY_ROWS),
         "micro",
     ),
     "matthews_corrcoef": _agreement(
@@ -269,7 +268,7 @@ MULTICLASS: dict[str, Metric] = {
         ranking.top_k_accuracy,
         counts.all_rows,
         needs="scores",
-        requires=_ANY_ROWS,
+        requires=ANY_ROWS,
     ),
 }
 
@@ -395,4 +394,4 @@ def canonical(name: str) -> str:
 
 
 def known_names() -> list[str]:
-    return sorted({*BINARY, *MULTICLASS, *REGRESSION, *ALIASES})
+    return sorted({*BINARY, *MULTICLASS, *REGRESSION, *QUANTILE_METRICS, *ALIASES})

@@ -9,13 +9,15 @@ import numpy as np
 from evalreport.core import limits
 from evalreport.core.errors import Refused, prefixed, within
 from evalreport.core.hashing import digest
+from evalreport.data.backtest import NO_HISTORY, Backtest
 from evalreport.data.dataset import Dataset
 from evalreport.data.history import History
-from evalreport.data.parsing.cutoff import Cutoff, cutoff
+from evalreport.data.parsing.final_from import Cutoff, cutoff
 from evalreport.metrics.prediction import Array
+from evalreport.resampling.backtest import backtest_splits, scored_windows
 from evalreport.resampling.cutter import Cutter, before_gap, latest_rows, seeded_rows
 from evalreport.resampling.inner import InnerSplitter
-from evalreport.resampling.splits import Split, Splits, split_names
+from evalreport.resampling.splits import TRAIN_ROWS_SCORED, Split, Splits, split_names
 from evalreport.results.wording import count
 from evalreport.stats.disclosure import FEWEST_ROWS
 from evalreport.stats.weights import effective_size
@@ -42,6 +44,8 @@ class Splitter:
 
     @property
     def method(self) -> SplitMethod:
+        if self.dataset.backtest:
+            return "time"
         if self.spec.method is not None:
             return self.spec.method
         if self.spec.final_from is not None:
@@ -57,6 +61,8 @@ class Splitter:
     @cached_property
     def outer(self) -> tuple[Splits, Split | None]:
         """The splits that models are ranked on, and the final test where there is one."""
+        if self.dataset.backtest:
+            return self._of_backtest(self.dataset.backtest), None
         self._check_keys()
         rows, held_out = np.arange(len(self.dataset.y)), self.dataset.held_out
         aside = None if held_out is None else Split(rows[~held_out], rows[held_out])
@@ -82,10 +88,7 @@ class Splitter:
             for split in split_names(splits, aside).values():
                 self._check_apart(split)
                 self._check_trainable(split)
-        if splits.kind == "holdout" and self._is_forward(splits):
-            text = f"{splits.description}. Intervals treat {PERIODS} successive periods as groups"
-            splits = replace(splits, description=text)
-        return splits, aside
+        return self._with_periods_stated(splits), aside
 
     @cached_property
     def final_from(self) -> Cutoff | None:
@@ -141,7 +144,7 @@ class Splitter:
             self.in_time,
             self.spec.gap,
             structure,
-            self.spec.horizon,
+            self._horizon,
         )
 
     def inner(self, train: Array, folds: int, shuffle: bool | None) -> tuple[Split, ...]:
@@ -151,7 +154,7 @@ class Splitter:
         if self.spec.validation_size is not None:
             splits: tuple[Split, ...] = (self._validation(train, self.spec.validation_size),)
         elif self.in_time:
-            splits = cutter.forward(train, folds, self.spec.gap, self.spec.horizon)
+            splits = cutter.forward(train, folds, self.spec.gap, self._horizon)
         else:
             if (user_folds := self._own_folds(train)) is not None:
                 folds = min(folds, len(np.unique(user_folds[train])))
@@ -198,6 +201,32 @@ class Splitter:
     def _cutter(self) -> Cutter:
         stratified = self.dataset.task.stratifies(self.spec.stratify)
         return Cutter(self.dataset, self.seed, stratified, self.dataset.truth.groups)
+
+    @property
+    def _horizon(self) -> int | None:
+        """How many times an inner fold tests: in a backtest, as many as its windows do."""
+        if self.dataset.backtest:
+            return int(self.dataset.backtest.ahead[self.outer[0].tested].max()) - self.spec.gap
+        return self.spec.horizon
+
+    def _of_backtest(self, backtest: Backtest) -> Splits:
+        tests = scored_windows(backtest, self.spec)
+        limits.check(len(tests), limits.SPLITS, "has {} cutoffs", "Score the last, with folds.")
+        # The splits share one array of rows, so only the training predictions add up.
+        kept = len(tests) * min(len(backtest.distinct), TRAIN_ROWS_SCORED) * backtest.has_history
+        limits.check(kept, limits.PREDICTED_CELLS, "each model would keep {} predictions")
+        if self.trains and not backtest.has_history:
+            raise Refused(f"a model here trains, and {NO_HISTORY}")
+        splits = backtest_splits(backtest, tests)
+        for split in splits.splits if backtest.has_history else ():
+            self._check_trainable(split)
+        return self._with_periods_stated(splits)
+
+    def _with_periods_stated(self, splits: Splits) -> Splits:
+        if splits.kind != "holdout" or not self._is_forward(splits):
+            return splits
+        text = f"{splits.description}. Intervals treat {PERIODS} successive periods as groups"
+        return replace(splits, description=text)
 
     def _adjectives(self) -> str:
         """The adjectives of a split's description, such as "stratified "."""

@@ -24,6 +24,8 @@ class ForecastPoint(Record):
     rows: int
     actual: Number
     predicted: dict[str, Number]
+    bands: dict[str, tuple[Number, Number]] = {}
+    """By model: the means of its lowest and its highest quantile."""
 
 
 class ForecastErrors(Record):
@@ -64,9 +66,19 @@ class ModelForecast(Record):
     lead: int | None = None
     """The lag of the target that the model reads, which the naive forecast then uses too."""
     naive: Score
-    comparison: Comparison
+    comparison: Comparison | None = None
+    """Missing for a backtest with no history."""
     series_won: int | None = None
     """How many series it beats the baseline in."""
+
+
+class AcrossSeries(Record):
+    """The models compared with series as the units, for the tested times and not for later ones."""
+
+    units: int
+    column: str | None = None
+    """The one of several series columns whose values are the units. Otherwise the series are."""
+    comparisons: list[Comparison]
 
 
 class Forecast(Record):
@@ -95,6 +107,14 @@ class Forecast(Record):
     by_series: list[SeriesErrors]
     """Each model's worst series."""
     models: dict[str, ModelForecast]
+    cutoffs: int | None = None
+    """In a backtest: how many cutoffs are scored."""
+    across_series: AcrossSeries | None = None
+
+    @property
+    def has_naive(self) -> bool:
+        """Whether the models could be compared with a naive forecast, which needs a history."""
+        return any(model.comparison for model in self.models.values())
 
     def lead_of(self, model: str) -> int | None:
         """The lag of the target that a model reads, if it reads one."""

@@ -9,6 +9,7 @@ from evalreport.results.explain import Coefficients, Dependence, Importance
 from evalreport.results.findings import Void
 from evalreport.results.learning import LearningCurve
 from evalreport.results.mistakes import ClassReport, Residuals, Tally
+from evalreport.results.quantiles import QuantileCheck
 from evalreport.results.runs import TrainingRuns
 from evalreport.results.scores import Score
 from evalreport.results.search import Search
@@ -93,6 +94,7 @@ class Validation(Record):
     class_report: ClassReport | None = None
     residuals: Residuals | None = None
     curves: Curves | None = None
+    quantiles: QuantileCheck | None = None
     slices: list[Slices] = []
 
 
@@ -122,6 +124,7 @@ class ModelResult(Record):
     residuals: Residuals | None = None
     """For regression with at least ten test rows."""
     curves: Curves | None = None
+    quantiles: QuantileCheck | None = None
     slices: list[Slices] = []
     importance: Importance | None = None
     coefficients: Coefficients | None = None

@@ -171,7 +171,7 @@ class NextStep(Record):
 
     detectable: Number
     """The minimum detectable difference."""
-    unit: Literal["rows", "groups", "items", "folds", "labels"]
+    unit: Literal["rows", "groups", "items", "folds", "labels", "cutoffs"]
     available: int
     needed: int | None
     """The size of dataset that would settle the observed difference."""

@@ -17,6 +17,8 @@ RARE_CLASS = 40
 # A fold in time is cut into this many stretches, and this times A allows for their likeness.
 STRETCHES = 3
 TIME_CAP = 0.5
+# Overlapping windows are gathered into at most this many spans of time.
+MOST_SPANS = 12
 # The limit on the skewed side lies 1 + SKEW × skewness² times as far out, up to MOST_STRETCH.
 SKEW = 5.0
 MOST_STRETCH = 3.0

@@ -48,7 +48,8 @@ def least_fits(dataset: DatasetSpec, split: SplitSpec, models: dict[str, ModelSp
     in_time = split.method == "time" or (split.method is None and dataset.time is not None)
     by_column = split.column is not None
     outer = split.folds * (1 if in_time else split.repeats or (3 if split.shuffle else 1))
-    if by_column or split.method == "holdout" or (split.method is None and dataset.test_path):
+    is_held_out = split.method == "holdout" or (split.method is None and dataset.test_path)
+    if by_column or is_held_out or dataset.cutoff:
         outer = 1
     fits = sum(model.blend is None for model in models.values()) + 1
     for search in (model.search for model in models.values() if model.search):

@@ -63,6 +63,10 @@ class Study:
         if spec.graded and not (spec.evaluation.metrics or self.spec.evaluation.metrics):
             read = [n for n, m in self.spec.metrics.items() if m.column is not None]
             replaced["metrics"] = [name for name in read if name != self._priced_metric] or read
+        if not (spec.evaluation.quantiles or self.spec.evaluation.quantiles):
+            outside = (model.predictions for model in self.models(dataset).values())
+            levels = {level for columns in outside if columns for level in columns.by_level}
+            replaced["quantiles"] = sorted(levels) or None
         evaluation = self.spec.evaluation.model_copy(update=replaced)
         cost = self._priced_metric
         if not (cost and spec.graded and any(m.price for m in self.models(dataset).values())):

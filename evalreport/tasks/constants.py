@@ -35,13 +35,15 @@ class Constants:
     def best(self, truth: Truth, metric: Metric) -> Any:
         """The constant prediction that scores best on `metric`."""
         constants = [truth.mean(truth.values), median(truth.values, truth.relative_weights)]
-        if not metric.best_at_centre:
+        if metric.needs == "values" and not metric.best_at_centre:
             constants.append(_best_number(truth, metric))
         return _best_of(constants, truth, metric)
 
     def prediction(self, training: Truth, values: Array) -> Prediction:
-        """The constant `values` as a prediction, with any probabilities from the training rows."""
-        return Prediction(values)
+        """The constant `values` as a prediction, with any other kinds from the training rows."""
+        if not training.levels:
+            return Prediction(values)
+        return Prediction(values, quantiles=training_quantiles(training)[None])
 
     def check(self, constant: Label) -> None:
         """Refuses a constant that the target cannot take."""
@@ -50,6 +52,8 @@ class Constants:
 
     def describe(self, tests: Sequence[Prediction], metric: Metric | None = None) -> str:
         """What a baseline does, as `metric` scores it, as a clause after "it"."""
+        if metric and metric.needs == "quantiles":
+            return "gives every row the quantiles of the training rows"
         # Three significant figures, since an exact median would disclose one row's value.
         return f"always predicts about {number(float(f'{_constants(tests).mean():.3g}'))}"
 
@@ -98,6 +102,14 @@ class ClassConstants(Constants):
         treats = chances >= metric.params["threshold"]
         whom = "everyone" if treats.all() else "everyone or no one" if treats.any() else "no one"
         return f"{shares}, and so treats {whom}"
+
+
+def training_quantiles(truth: Truth) -> Array:
+    """The target's weighted quantiles, which are the constants with the least quantile loss."""
+    weights = truth.relative_weights
+    return np.asarray(
+        np.quantile(truth.values, truth.levels, weights=weights, method="inverted_cdf")
+    )
 
 
 def _constants(tests: Sequence[Prediction]) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from evalreport.core.errors import Refused, unknown
 from evalreport.metrics.arguments import MAKERS, Maker, made
 from evalreport.metrics.metric import Metric
-from evalreport.metrics.prediction import Array, Label, Needs, Truth
+from evalreport.metrics.prediction import TABLES, Array, Label, Needs, Truth
 from evalreport.metrics.table import ALIASES, canonical, known_names
 from evalreport.results.base import HAS_TARGET, TaskName
 from evalreport.tasks.coding import Coding
@@ -48,6 +48,8 @@ class Task(ABC):
     ordered: bool = False
     # Whether `positive` was guessed, because neither the study nor the labels identify it.
     positive_is_a_guess: bool = False
+    # The levels of the quantiles that models predict, in rising order.
+    levels: tuple[float, ...] = ()
 
     @classmethod
     @abstractmethod
@@ -69,6 +71,19 @@ class Task(ABC):
         if given is not None:
             raise Refused(f"is for classification, and the task is {self.name}.", "positive")
         return self
+
+    def with_levels(self, levels: Sequence[float]) -> "Task":
+        """The task in which models predict these quantiles too."""
+        raise Refused(f"are for regression, and the task is {self.name}.")
+
+    @property
+    def usual_metrics(self) -> tuple[str, ...]:
+        """The metrics of a study that names none."""
+        return self.default_metrics
+
+    def headers(self, kind: Needs) -> list[str]:
+        """What a file calls each column of one of a prediction's tables."""
+        return [TABLES[kind] + label for label in self.labels]
 
     def check_learnable(self, values: Array) -> None:  # noqa: B027
         """Refuses a target that can be scored, but that no model should be trained on."""
@@ -127,7 +142,14 @@ class Task(ABC):
 
     def truth(self, values: Array, **more: Any) -> Truth:
         """These target values as a `Truth`, whose other fields are in `more`."""
-        return Truth(values, self.classes, self.positive, titles=tuple(self.titles), **more)
+        return Truth(
+            values,
+            self.classes,
+            self.positive,
+            titles=tuple(self.titles),
+            levels=self.levels,
+            **more,
+        )
 
     @abstractmethod
     def spelt(self, values: Array) -> Array:

@@ -27,6 +27,7 @@ TOPICS = (
     "folds",
     "runs",
     "forecast",
+    "quantiles",
     "shift",
     "examples",
     "calibration",

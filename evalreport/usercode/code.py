@@ -48,7 +48,7 @@ _IMBLEARN_REMEDY = (
 )
 # No class of imbalanced-learn has a name this like one of scikit-learn's.
 _SLIP_SIMILARITY = 0.9
-_CODE_KEYS = ("estimator", "function", "factory", "loader")
+_CODE_KEYS = ("estimator", "forecaster", "function", "factory", "loader")
 _entered: list[str] = []
 _isolations: dict[str, Isolation] = {}
 _traces: dict[str, Trace] = {}

@@ -90,7 +90,7 @@ class _Composer:
     def _frame(self, frame: Any, place: tuple[str, ...]) -> Any:
         if place[0] == "datasets" and place[-1] == "table":
             return self._name(hold_table(frame))
-        if place[0] == "datasets" and place[2:-1] == ("external",):
+        if place[0] == "datasets" and (place[2:-1] == ("external",) or place[2:] == ("history",)):
             return {"table": self._name(hold_table(frame))}
         raise Refused('takes no frame. A frame belongs in {"table": FRAME, "target": "COLUMN"}.')
 

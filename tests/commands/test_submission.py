@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evalreport.commands.submission import Choices, Contents
+from evalreport.commands.predict.submission import Choices, Contents
 from evalreport.core.errors import Refused
 
 STUDY = """

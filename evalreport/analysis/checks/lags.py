@@ -48,9 +48,9 @@ def near_lags(experiment: Experiment) -> dict[str, Lag]:
 
 def lags_within(experiment: Experiment, splits: Sequence[Split]) -> Iterator[tuple[str, Lag]]:
     """The features that are lags of the target shorter than these splits' horizon."""
-    if (history := experiment.splitter.history) is None:
+    history, times = experiment.splitter.history, experiment.dataset.times
+    if history is None or times is None or not history.has_past:
         return
-    times = history.ranks
     # Counts distinct times, not calendar steps: a lag made by shifting rows skips absent times.
     reach = max(int(times[s.test].max() - times[s.train].max()) for s in splits)
     if reach > 1:
@@ -103,6 +103,8 @@ class _Sample:
 def _samples(features: Columns, history: History) -> Iterator[tuple[str, _Sample]]:
     """A sample of each numeric feature, without values that would match the target by chance."""
     order = np.argsort(history.places, kind="stable")
+    if history.backtest:
+        order = order[np.isin(order, history.backtest.distinct)]
     y, series, steps = history.y[order], history.series[order], history.steps[order]
     # Zeros and modes match by chance: a flag's 0 equals a closed shop's sales, or a zero change.
     usual = [0, _commonest(y)]

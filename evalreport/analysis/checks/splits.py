@@ -65,12 +65,25 @@ def _between_folds(column: Column, fold: Array) -> Iterator[tuple[float, float]]
 def shuffled_time(experiment: Experiment) -> Remarks:
     if experiment.dataset.times is None or not experiment.learning:
         return None
+    if (backtest := experiment.dataset.backtest) and backtest.staggered:
+        return _across_staggered_series(experiment)
     text = (
         "The rows have a time, and this split trains on rows that are no earlier than its test "
         'rows, so scores can flatter a forecast. Use split = { method = "time" }.'
     )
     voids = dict.fromkeys(experiment.learning, "was trained on the future of its test rows")
     return [] if experiment.splitter.in_time else [voiding(text, voids)]
+
+
+def _across_staggered_series(experiment: Experiment) -> Remarks:
+    pooling = [name for name in experiment.learning if experiment.models[name].learner.pools_series]
+    text = (
+        "The series have cutoffs of their own, so a model that learns from all of them is trained "
+        "on some at times later than the others' test rows. Give them the same cutoffs or, if they "
+        "share no calendar, mute this finding."
+    )
+    voids = dict.fromkeys(pooling, "was trained on other series' values from after its cutoffs")
+    return [voiding(text, voids)] if pooling else []
 
 
 @data_check("few-groups")

@@ -93,7 +93,7 @@ def forecast_in(
             return None
         regular = distinct > np.ptp(history.steps) / 2 and not history.off.mean() > 0.02
         dated = times.values[0].dtype.kind == "M"
-        period = _period(times.values[0]) if dated and regular and history.unit else 1
+        period = usual_period(times.values[0]) if dated and regular and history.unit else 1
         horizon = min(distinct // 10, period if period > 1 else _LONGEST_HORIZON, _LONGEST_HORIZON)
         folds = min(distinct // 2 // horizon, _MOST_FOLDS)
         period = period if distinct - folds * horizon >= 2 * period else 1
@@ -104,7 +104,7 @@ def forecast_in(
     return None
 
 
-def _period(moments: Array) -> int:
+def usual_period(moments: Array) -> int:
     """The number of steps in a season, or 1 if the step suggests no season."""
     step = float(np.median(np.diff(moments) / np.timedelta64(1, "D")))
     period = next((steps for days, steps in _PERIODS.items() if abs(step / days - 1) < 0.05), 1)

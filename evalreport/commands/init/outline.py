@@ -8,6 +8,7 @@ import pandas as pd
 
 from evalreport.commands.init.answers import find_answers
 from evalreport.commands.init.forecast import SeriesLayout, forecast_in, time_in_parts
+from evalreport.commands.init.quantiles import as_keys, quantile_columns, shared_levels
 from evalreport.core.errors import Refused
 from evalreport.data.columns import Column
 from evalreport.data.fields import without_missing_words
@@ -54,6 +55,8 @@ class Outline:
     id: str | None = None
     # Other models' prediction columns, as {model: {"column" or "probability": column name}}.
     answers: dict[str, dict[str, str]] = field(default_factory=dict)
+    # The `quantiles` of those that have any, as a study writes them.
+    quantiles: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
     # False if the table has prediction columns and no features.
     trains: bool = True
     # The columns that are not used as features, each with the reason.
@@ -94,7 +97,8 @@ def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
     outline, cells = Outline(target, task, y), cells.take(read.rows)
     columns: dict[str, Column] = {}
     outline.answers = find_answers(cells, target, task, y)
-    taken = {target, *(column for keys in outline.answers.values() for column in keys.values())}
+    taken = {target} if task.classes else {target, *_take_quantiles(outline, cells.table.names)}
+    taken |= {column for keys in outline.answers.values() for column in keys.values()}
     for name in (name for name in cells.table.names if name not in taken):
         try:
             if _holds_lists(cells.table.frame[name]):
@@ -134,6 +138,25 @@ def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
         numbers = (name for name in columns if name in features and not columns[name].categories)
         outline.follow_ups = [name for name in numbers if _is_follow_up(name, columns[name], y)]
     return outline
+
+
+def _take_quantiles(outline: Outline, names: list[str]) -> list[str]:
+    """Records each column that has quantiles named after it as a model. Returns all of theirs."""
+    by_column = quantile_columns(names)
+    # One such name alone may be a feature's, as income_q1 is.
+    by_column = {
+        column: by_level
+        for column, by_level in by_column.items()
+        if column in names and column != outline.target and min(by_level) < 0.5 < max(by_level)
+    }
+    taken = [name for by_level in by_column.values() for name in by_level.values()]
+    answers = {m: keys for m, keys in outline.answers.items() if keys.get("column") not in taken}
+    for column, by_level in by_column.items():
+        model = next((m for m, keys in answers.items() if keys.get("column") == column), column)
+        answers[model] = {"column": column}
+        outline.quantiles[model] = as_keys(by_level, shared_levels(by_column))
+    outline.answers = answers
+    return taken
 
 
 def _read_target(cells: Cells, target: str, stated: TaskName | None) -> Target:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from evalreport.commands.init.backtest import BacktestLayout, backtest_in
 from evalreport.commands.init.outline import Outline, outline_of
 from evalreport.commands.init.text import Draft, safe_names, unreserved
 from evalreport.commands.init.writing import (
@@ -21,6 +22,7 @@ from evalreport.data.io.sources import read_file
 from evalreport.data.parsing.cells import Cells
 from evalreport.metrics.prediction import Array
 from evalreport.results.base import TaskName
+from evalreport.tasks.labels import fold
 from evalreport.tasks.task import Task
 
 _ONE_REPEAT_ROWS, _HOLD_OUT_ROWS = 5_000, 100_000
@@ -31,7 +33,12 @@ StarterModels = dict[str, tuple[str, dict[str, object]]]
 
 
 def init(
-    data: Path, target: str, output: Path | None, task: TaskName | None, read: Mapping[str, object]
+    data: Path,
+    target: str,
+    output: Path | None,
+    task: TaskName | None,
+    read: Mapping[str, object],
+    history: Path | None = None,
 ) -> Started:
     """Writes a study that predicts `target`. `read` has the options for reading the file."""
     name = re.sub(r"[^\w-]+", "_", data.name.partition(".")[0]).strip("_")[:50] or "data"
@@ -40,10 +47,16 @@ def init(
     check_new(study)
     spec = read_options(read, str(data))
     try:
-        outline = outline_of(Cells(read_file(data, target, spec), spec), target, task)
+        cells = Cells(read_file(data, target, spec), spec)
+        layout = None if task == "classification" else backtest_in(cells, target, data, history)
+        if history and not layout:
+            raise Refused('has no column of cutoffs, such as "cutoff", which --history goes with.')
+        outline = layout or outline_of(cells, target, task)
     except Refused as refusal:
         raise InputError([with_option(refusal.problem(data, ""))]) from None
-    path = Path(os.path.relpath(data.parent.resolve() / data.name, study.parent.resolve()))
+    path = _from_study(data, study)
+    if isinstance(outline, BacktestLayout):
+        return _of_backtest(outline, name, study, data, read)
     checked = write_study(study, _draft(name, path, read, outline), str(data))
     answers = [
         f'Took "{column}" for the answers of another tool: it is scored, and is no feature.'
@@ -55,8 +68,45 @@ def init(
     return Started(study, checked, [*answers, *dropped, *_warnings(outline), *hints])
 
 
+def _from_study(data: Path, study: Path) -> Path:
+    return Path(os.path.relpath(data.parent.resolve() / data.name, study.parent.resolve()))
+
+
+def _of_backtest(
+    layout: BacktestLayout, name: str, study: Path, data: Path, read: Mapping[str, object]
+) -> Started:
+    left_out = [f'Left out "{column}". {reason}' for column, reason in layout.left_out.items()]
+    metrics, models = (
+        ["mase" if layout.has_history else "mae", "wape", "bias"],
+        safe_names(layout.models, "model", ()),
+    )
+    of_quantiles = ["coverage", "wql"] if layout.levels[1:] else ["wql"] * len(layout.levels)
+    has_points = all("column" in keys for keys in layout.models.values())
+    naive = sorted(column for column in models if fold(column) in ("naive", "seasonalnaive"))
+    values = {
+        "title": f"Forecasting {layout.target}",
+        "name": name,
+        "path": _from_study(data, study).as_posix(),
+        "history": layout.history and _from_study(layout.history, study).as_posix(),
+        "read": read,
+        "layout": layout,
+        "left_out": left_out,
+        "metrics": [*metrics, *of_quantiles] if has_points else [*of_quantiles[::-1], *metrics],
+        "models": models,
+        "rival": models[naive[-1]] if naive and len(models) > 1 else None,
+    }
+    checked = write_study(study, Draft("backtest.toml.jinja", values), str(data))
+    remarks = [f'Took it for a backtest, with the cutoffs in "{layout.cutoff}".']
+    if layout.history:
+        remarks.append(f"Took the series' earlier values from {layout.history}.")
+    elif not layout.has_history:
+        remarks.append("MASE and the naive forecasts need the series' earlier values: add history.")
+    return Started(study, checked, [*remarks, *left_out])
+
+
 def _draft(name: str, path: Path, read: Mapping[str, object], outline: Outline) -> Draft:
     metrics, models = _metrics_and_models(outline.task, outline.y)
+    metrics += ["coverage", "quantile_loss"] * any(outline.quantiles.values())
     values = {
         "title": f"Predicting {outline.target}",
         "name": name,

@@ -9,20 +9,21 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from evalreport.core.errors import Refused, unknown
+from evalreport.core.errors import Refused, unknown, within
 from evalreport.core.toml import toml
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.text import TEXT
-from evalreport.metrics.prediction import Array, Prediction
-from evalreport.results.wording import quoted
+from evalreport.metrics.prediction import TABLES, Array, Prediction
+from evalreport.results.wording import count, quoted
 from evalreport.study.schema.outside import PredictionsSpec
 from evalreport.tasks.labels import UNMATCHED, as_text, fold, match, unguarded
 from evalreport.tasks.task import Task
 
-PROBABILITY, SCORE = "probability_", "score_"
+PROBABILITY, SCORE = TABLES["probabilities"], TABLES["scores"]
 # The first columns of an export of predictions, and its last.
 EXPORTED, ANSWER = ("dataset", "model", "split", "id", "actual", "prediction"), "answer"
 _BY_CLASS = re.compile(r"(probability|score)[-_.\s](.+)", re.IGNORECASE | re.DOTALL)
+_BY_LEVEL = re.compile(r"quantile[-_\s]?(0?[.,]\d+)", re.IGNORECASE)
 # Probabilities are often saved with two decimals.
 ROUNDING = 0.005
 
@@ -41,6 +42,8 @@ def read_prediction(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsideP
         task.require_positive("probability")
     if spec.score is not None:
         task.require_positive("score")
+    if spec.quantiles and "quantiles" not in task.predictions:
+        raise Refused(f"are for regression, and the task is {task.name}.", "quantiles")
     names, read = cells.table.names, _READERS[task.cells]
     if spec.column or (*names[: len(EXPORTED)], names[-1]) != (*EXPORTED, ANSWER):
         return read(cells, spec, task)
@@ -74,9 +77,55 @@ def _unmatched_answers(answers: pd.Series, values: Array) -> list[str]:
 
 
 def _numbers(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsidePrediction:
-    """Predictions of a numeric target."""
-    name = cells.table.find(spec.column or "prediction")
-    return OutsidePrediction(Prediction(_required_numbers(cells, name)), cells.written(name))
+    """Predictions of a numeric target, with any quantiles."""
+    columns = _quantile_columns(cells, spec, task)
+    with within("quantiles"):
+        quantiles = _quantiles(cells, [columns[level] for level in task.levels if columns])
+    named = spec.column
+    if named is None and spec.path and cells.table.has("prediction"):
+        named = (
+            None if columns and _is_empty(cells, cells.table.find("prediction")) else "prediction"
+        )
+    named = named or columns.get(0.5)
+    if named is None and quantiles is not None:
+        values, every = np.full(len(quantiles), float(UNMATCHED)), np.ones(len(quantiles), bool)
+        return OutsidePrediction(Prediction(values, quantiles=quantiles, unlabelled=every))
+    name = cells.table.find(named or "prediction")
+    prediction = Prediction(_required_numbers(cells, name), quantiles=quantiles)
+    return OutsidePrediction(prediction, cells.written(name))
+
+
+def _quantile_columns(cells: Cells, spec: PredictionsSpec, task: Task) -> dict[float, str]:
+    """The column of each quantile: those that the study names, or else those of an export."""
+    columns = spec.by_level
+    if spec.path and not columns:
+        for name in cells.table.names:
+            parts = _BY_LEVEL.fullmatch(name)
+            if parts and task.levels and not _is_empty(cells, name):
+                columns[round(float(parts[1].replace(",", ".")), 9)] = name
+    lacking = [level for level in task.levels if level not in columns]
+    if columns and lacking:
+        shared = [level for level in task.levels if level in columns] or sorted(columns)
+        raise Refused(
+            f"has no column for the quantile {lacking[0]:g}, and all models are scored on the same "
+            f"ones. Name it, or set quantiles = {toml(shared)} in [evaluation].",
+            "quantiles",
+        )
+    return columns
+
+
+def _quantiles(cells: Cells, names: Sequence[str]) -> Array | None:
+    """The quantiles in these columns, from the lowest level. Refuses columns that are swapped."""
+    if not names:
+        return None
+    table = np.column_stack([_required_numbers(cells, cells.table.find(name)) for name in names])
+    crossed = int((table[:, 0] > table[:, -1]).sum())
+    if 2 * crossed > len(table):
+        raise Refused(
+            f"the lowest, {quoted(names[0])}, is above the highest, {quoted(names[-1])}, in "
+            f"{crossed:,} of {count(len(table), 'row')}. Swap them."
+        )
+    return table
 
 
 def _labels(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsidePrediction:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from evalreport.core.errors import Answer, Refused, question
 from evalreport.data.dataset import Dataset
+from evalreport.data.outside.by_time import key_columns, refuse_backtest, row_in_words, rows_by_time
 from evalreport.data.outside.runs import run_answers
 from evalreport.data.outside.split_column import SPLIT_LABELS
 from evalreport.data.parsing.cells import Cells
@@ -80,8 +81,17 @@ class JoinedRows(NamedTuple):
     padded: tuple[str, str] | None = None
 
 
+def _goes_by_time(cells: Cells, dataset: Dataset) -> bool:
+    """Whether a file names its rows by series and time, and has no other column of ids."""
+    keys = [_column(cells, name) for name in key_columns(dataset)]
+    ids = _column(cells, dataset.metadata.id_name) or _column(cells, "id")
+    return bool(keys) and all(keys) and ids in (None, *keys)
+
+
 def identified(cells: Cells, dataset: Dataset) -> tuple[pd.Series, Array]:
     """A file's ids, and the dataset's row for each, or `UNMATCHED`."""
+    if _goes_by_time(cells, dataset):
+        return rows_by_time(cells, dataset)
     key = _column(cells, dataset.metadata.id_name) or _column(cells, "id")
     if key is None:
         meaning = (
@@ -89,7 +99,11 @@ def identified(cells: Cells, dataset: Dataset) -> tuple[pd.Series, Array]:
             if dataset.metadata.id_name
             else "its position, from 0"
         )
-        raise Refused(f'the file needs a column "id", with each row\'s id: {meaning}.')
+        keys = (
+            joined([*map(quoted, key_columns(dataset))], "columns") if key_columns(dataset) else ""
+        )
+        instead = f" Or give it {keys}." * bool(keys)
+        raise Refused(f'the file needs a column "id", with each row\'s id: {meaning}.{instead}')
     ids = cells.require(key)
     if dataset.metadata.id_name is None:
         _check_positions(cells, ids, len(dataset.y) + dataset.metadata.rows_without_target)
@@ -99,7 +113,9 @@ def identified(cells: Cells, dataset: Dataset) -> tuple[pd.Series, Array]:
 def join(cells: Cells, dataset: Dataset, tests: Mapping[str, Array]) -> JoinedRows:
     """Matches each split's test rows to the file's rows by id. A test row with none is refused."""
     names, known = list(tests), [str(row_id) for row_id in dataset.ids]
+    refuse_backtest(cells, dataset)
     ids, rows = identified(cells, dataset)
+    by_time = _goes_by_time(cells, dataset)
     by_split = _column(cells, "split")
     split = match(cells.text(by_split), names) if by_split else np.array([UNMATCHED])
     # Ignore a split column that names none of the study's splits, such as one with "test".
@@ -126,10 +142,11 @@ def join(cells: Cells, dataset: Dataset, tests: Mapping[str, Array]) -> JoinedRo
             instead = (
                 f" It has {quoted(strays.iloc[0])}, which the dataset lacks." if len(strays) else ""
             )
+            first = row_in_words(dataset, lacking[0]) if by_time else known[lacking[0]]
             raise Refused(
                 f"the file has no prediction for {count(len(lacking), 'test row')}"
-                f"{'' if fixed else f' of split {name}'}, such as the id "
-                f"{quoted(known[lacking[0]])}.{instead} `evalreport export --splits` lists them."
+                f"{'' if fixed else f' of split {name}'}, such as {'' if by_time else 'the id '}"
+                f"{quoted(first)}.{instead} `evalreport export --splits` lists them."
             )
         places.append(place[test])
     pairs = ((text, known[row]) for text, row in zip(ids, rows, strict=True) if row != UNMATCHED)

@@ -102,19 +102,62 @@ def time_answer(when: str, spec: TimeSpec, **keys: object) -> Answer:
     return Answer(when, "time", {key: value for key, value in stated.items() if value is not None})
 
 
-def read_times(cells: Cells, names: Sequence[str], spec: TimeSpec) -> Times:
+def read_times(
+    cells: Cells, names: Sequence[str], spec: TimeSpec, period: Period | None = None
+) -> Times:
     """The times in these columns. Columns that make no date together sort in their order."""
+    return _in_order(_read_parts(cells, names, spec, period), spec, names[0])
+
+
+def read_together(first: tuple[Cells, str], second: tuple[Cells, str], spec: TimeSpec) -> Times:
+    """The times of two columns, the second's rows after the first's. Each has its own spelling.
+
+    Where the second leaves the order of day and month open, it has the first's.
+    """
+    (cells, name), (other, other_name) = first, second
+    (ours,) = _read_parts(cells, [name], spec)
+    if ours.format and other.read.day_first is None:
+        other = replace(
+            other, read=other.read.model_copy(update={"day_first": ours.format.day_first})
+        )
+    (theirs,) = _read_parts(other, [other_name], spec, ours.period)
+    if _kind(ours) != _kind(theirs):
+        raise Refused(
+            f"{_cell(other, other_name, other.text(other_name).iloc[0])} is {_kind(theirs)}, and "
+            f"{_cell(cells, name, cells.text(name).iloc[0])} is {_kind(ours)}. Write them alike."
+        )
+    offsets = [part.offsets for part in (ours, theirs) if part.offsets is not None]
+    both = replace(
+        ours,
+        values=np.concatenate([ours.values, theirs.values]),
+        offsets=np.concatenate(offsets) if offsets else None,
+        format=ours.format if ours.format == theirs.format else None,
+    )
+    return _in_order([both], spec, name)
+
+
+def _kind(part: _Part) -> str:
+    if part.values.dtype.kind != "M":
+        return "a number"
+    return "a date" if part.offsets is None else "a time with an offset from UTC"
+
+
+def _read_parts(
+    cells: Cells, names: Sequence[str], spec: TimeSpec, period: Period | None = None
+) -> list[_Part]:
     texts = [cells.require(name) for name in names]
     frequency = frequency_named(spec.frequency) if spec.frequency is not None else None
-    period = frequency.period if frequency else None
+    period = frequency.period if frequency else period
     if spec.format is not None and not _is_for_first(texts, spec.format):
-        parts = [_in_format(cells, _joined(texts), spec.format)]
-    elif len(names) == 1:
-        parts = [_column(cells, names[0], spec, period)]
-    else:
-        parts = _parts(cells, names, spec, period)
+        return [_in_format(cells, _joined(texts), spec.format)]
+    if len(names) == 1:
+        return [_column(cells, names[0], spec, period)]
+    return _parts(cells, names, spec, period)
+
+
+def _in_order(parts: Sequence[_Part], spec: TimeSpec, name: str) -> Times:
     keys, values = zip(*map(_order_and_clock, parts), strict=True)
-    ranks = np.zeros(len(texts[0]), np.int64)
+    ranks = np.zeros(len(keys[0]), np.int64)
     for key in keys:
         distinct, codes = np.unique(key, return_inverse=True)
         _, first, ranks = np.unique(
@@ -126,7 +169,7 @@ def read_times(cells: Cells, names: Sequence[str], spec: TimeSpec) -> Times:
         [part[first] for part in values],
         spec,
         [part.format for part in parts],
-        tuple(Reading(text=part.reading, column=names[0]) for part in parts if part.reading),
+        tuple(Reading(text=part.reading, column=name) for part in parts if part.reading),
         parts[0].period,
         None if offsets is None else Zoned(local, local - offsets),
     )
@@ -335,3 +378,23 @@ def _check_largest_first(cells: Cells, names: Sequence[str]) -> None:
     for name, text in zip(names[1:], others, strict=True):
         if text.str.fullmatch(YEARS).all() and first.str.fullmatch(r"[0-5]?\d").all():
             raise Refused(f'must name the largest unit first, and "{name}" holds years.')
+
+
+def is_against(form: DateFormat, day_first: bool | None) -> bool:
+    return day_first is not None and form.day_first not in (None, day_first)
+
+
+def times_like(cells: Cells, names: Sequence[str], table: Times, day_first: bool | None) -> Times:
+    """Another file's times. Day and month are in the table's order, unless `day_first` is set."""
+    own = table.format
+    if own is None or table.spec.format is not None:
+        return read_times(cells, names, table.spec)
+    if day_first is None and own.day_first is not None:
+        in_order = cells.read.model_copy(update={"day_first": own.day_first})
+        times = read_times(replace(cells, read=in_order), names, table.spec)
+    else:
+        times = read_times(cells, names, table.spec)
+    if times.format:
+        own = DateFormat() if is_against(own, day_first) else own
+        check_meaning(cells, names[0], own, times.format)
+    return times

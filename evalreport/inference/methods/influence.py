@@ -1,6 +1,6 @@
 """The default method, in the words that suit each design: influences summed by independent unit."""
 
-from evalreport.inference.influences import of_design
+from evalreport.inference.influences import of_design, of_series
 from evalreport.inference.methods.method import ONE_FIT, Method
 from evalreport.results.scores import MethodInfo
 
@@ -37,6 +37,33 @@ STRETCHES = Method(
         approximate=True,
     ),
     of_design,
+)
+SPANS = Method(
+    "overlapping_windows",
+    MethodInfo(
+        title="Spans of time, for overlapping windows",
+        own=True,
+        phrase="evalreport's own approximate variance over spans of time as long as the horizon, "
+        "which allows for overlapping windows and was set by simulation",
+        description="Windows that overlap share their surprises, so the cutoffs are not counted. "
+        "The tested time is cut into spans of about one horizon, and each into three stretches, "
+        "which hold all the forecasts for their times. To their spread it adds an allowance for "
+        "their likeness, and one for whatever moves a whole span. It takes the spans to be alike.",
+        approximate=True,
+    ),
+    of_design,
+)
+SERIES = Method(
+    "series",
+    MethodInfo(
+        title="Influence of the series",
+        own=True,
+        phrase=f"{_SANDWICH}, from each series' influence on a difference",
+        description="Takes the series for a random draw from many like them, and measures how much "
+        "each moves a difference. It describes these test periods, not later ones: a shock that "
+        "the series share counts as evidence in each of them. No decision or gate uses it.",
+    ),
+    of_series,
 )
 TEST_ROWS = Method(
     "test_rows",

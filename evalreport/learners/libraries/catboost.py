@@ -99,6 +99,11 @@ class CatBoost(Booster):
     def path(self, kind: type) -> SharedFit | None:
         return _Rounds() if kind.__module__ == "catboost.core" else None
 
+    def aim_at(self, estimator: Any, level: float) -> bool:
+        keys = self.params(estimator).keys() & {"loss_function", "objective", "eval_metric"}
+        self.set(estimator, **dict.fromkeys({"loss_function", *keys}, f"Quantile:alpha={level}"))
+        return True
+
     def fit_stopping(self, estimator: Any, rows: Rows, validation: Rows, patience: int) -> int:
         from catboost import Pool
 

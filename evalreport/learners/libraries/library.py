@@ -145,6 +145,10 @@ class Library:
         name = None if weights is None else self.weight_parameter(estimator)
         return {name: np.array(weights)} if name else {}
 
+    def aim_at(self, estimator: Any, level: float) -> bool:
+        """Makes an unfitted estimator predict this quantile. False if it has no quantile loss."""
+        return False
+
     def patience(self, estimator: Any) -> int | None:
         """The early-stopping patience that the estimator's own parameters set, if any."""
         return None

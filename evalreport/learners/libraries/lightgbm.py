@@ -12,6 +12,7 @@ from evalreport.usercode.builder import parameters
 
 _MONOTONE = ("monotone_constraints", "monotone_constraint", "monotonic_cst", "mc")
 _BOOSTING = ("boosting_type", "boosting", "boost")
+_LOSS_AND_METRIC = ("objective_type", "app", "application", "loss", "metric", "metrics")
 # Aliases of the number of rounds, any of which overrides n_estimators.
 _COUNTS = re.compile(r"num_(iteration|tree|round)s?|num_boost_round|n_iter|nrounds|max_iter")
 _ROUNDS = Sizes(
@@ -54,6 +55,15 @@ class LightGBM(Booster):
 
     def path(self, kind: type) -> SharedFit | None:
         return _ROUNDS if kind.__module__ == "lightgbm.sklearn" else None
+
+    def aim_at(self, estimator: Any, level: float) -> bool:
+        given = self.params(estimator).keys()
+        # Its quantile loss allows no monotone constraint.
+        if given & _MONOTONE:
+            return False
+        losses = dict.fromkeys({"objective", *(given & _LOSS_AND_METRIC)}, "quantile")
+        self.set(estimator, **losses, alpha=level)
+        return True
 
     def obstacle_to_stopping(self, estimator: Any) -> str | None:
         params = self.params(estimator)

@@ -27,6 +27,14 @@ from evalreport.usercode.builder import parameters
 _OF_ONE_CLASS = re.compile(r"f1|precision|recall|jaccard|average_precision|.*likelihood_ratio")
 
 
+_QUANTILE: dict[str, Callable[[float], dict[str, Any]]] = {
+    "DummyRegressor": lambda level: {"strategy": "quantile", "quantile": level},
+    "GradientBoostingRegressor": lambda level: {"loss": "quantile", "alpha": level},
+    "HistGradientBoostingRegressor": lambda level: {"loss": "quantile", "quantile": level},
+    "QuantileRegressor": lambda level: {"quantile": level},
+}
+
+
 class ScikitLearn(Library):
     """The adapter for scikit-learn, and for imbalanced-learn, whose estimators subclass it."""
 
@@ -89,6 +97,17 @@ class ScikitLearn(Library):
             super().check_stopping(estimator)
         elif "X_val" not in parameters(type(estimator).fit):
             raise Refused(f"needs scikit-learn 1.7 or later for {type(estimator).__name__}.")
+
+    def aim_at(self, estimator: Any, level: float) -> bool:
+        params = self.params(estimator)
+        # A rising transform of the target, such as a logarithm, keeps its quantiles.
+        inner = params["steps"][-1][1] if params.get("steps") else params.get("regressor")
+        if inner is not None:
+            return library_of(inner).aim_at(inner, level)
+        names = (kind.__name__ for kind in type(estimator).__mro__)
+        settings = next((_QUANTILE[name](level) for name in names if name in _QUANTILE), {})
+        self.set(estimator, **settings)
+        return bool(settings)
 
     def patience(self, estimator: Any) -> int | None:
         steps = getattr(estimator, "steps", None)

@@ -50,6 +50,13 @@ class XGBoost(Booster):
         is_booster = kind.__module__ == "xgboost.sklearn" and kind.__name__ in _BOOSTERS
         return _ROUNDS if is_booster else None
 
+    def aim_at(self, estimator: Any, level: float) -> bool:
+        is_linear = self.params(estimator).get("booster") == "gblinear"
+        if is_linear or type(estimator).__name__ == "XGBRFRegressor":
+            return False
+        self.set(estimator, objective="reg:quantileerror", quantile_alpha=level, eval_metric=None)
+        return True
+
     def obstacle_to_stopping(self, estimator: Any) -> str | None:
         from xgboost import XGBRFClassifier, XGBRFRegressor
 

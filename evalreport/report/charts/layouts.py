@@ -98,9 +98,11 @@ def series_chart(
     y_title: str,
     divide: float | None = None,
     x_title: str | None = None,
+    *,
+    under: Sequence[Layer] = (),
 ) -> XYChart:
     """Lines over evenly spaced `steps`, such as periods, with a vertical line at `divide`."""
-    layers: list[Layer] = [Rule(x=divide)]
+    layers: list[Layer] = [*under, Rule(x=divide)]
     for dashed in (False, True):
         points = [point for line in series if line.dashed == dashed for point in line.vertices()]
         layers.append(Polyline(points, (4, 3) if dashed else SOLID, width=1.6, by_series=True))

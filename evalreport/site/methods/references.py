@@ -54,6 +54,10 @@ SOURCES = {
     "Statistics and Probability 1:221–233.",
     "Hyndman and Koehler, 2006": "Hyndman RJ, Koehler AB (2006). Another look at measures of "
     "forecast accuracy. International Journal of Forecasting 22:679–688.",
+    "Koenker and Bassett, 1978": "Koenker R, Bassett G (1978). Regression quantiles. Econometrica "
+    "46:33–50.",
+    "Winkler, 1972": "Winkler RL (1972). A decision-theoretic approach to interval estimation. "
+    "Journal of the American Statistical Association 67:187–191.",
     "Iman and Davenport, 1980": "Iman RL, Davenport JM (1980). Approximations of the critical "
     "region of the Friedman statistic. Communications in Statistics: Theory and Methods 9:571–595.",
     "Jamieson and Talwalkar, 2016": "Jamieson K, Talwalkar A (2016). Non-stochastic best arm "

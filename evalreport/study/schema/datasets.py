@@ -30,7 +30,7 @@ _IN_FILES = ("path", "url", "builtin", "loader")
 SOURCES = (*_IN_FILES, "table")
 _NEED_A_TARGET = (
     *("target", "positive", "classes", "features", "drop", "builtin", "test_path", "external"),
-    *("time", "protected", "favourable"),
+    *("time", "cutoff", "history", "protected", "favourable"),
 )
 _NEED_SCORES = ("sample", "run", "items", "where", "fold", "test_share", "column", "gold")
 ANY_COLUMN = "*"
@@ -167,6 +167,24 @@ class ExternalSpec(TomlTable):
         return self
 
 
+class HistorySpec(TomlTable):
+    """The values of a backtest's series. It has the dataset's target, time and series columns."""
+
+    path: Annotated[str | None, FileKey()] = None
+    """A data file, a Parquet folder or a glob."""
+
+    table: SkipJsonSchema[str | None] = None
+    """In Python only: a pandas or Polars frame, in place of `path`."""
+
+    read: ReadSpec = Field(default_factory=ReadSpec)
+    """Keys that replace those of the dataset's `read`."""
+
+    @model_validator(mode="after")
+    def _has_rows(self) -> Self:
+        self.exactly_one(*(("path", "table") if self.table else ("path",)))
+        return self
+
+
 # A column, or several whose slices are crossed.
 Crossed = Annotated[SomeNames, BeforeValidator(listed, json_schema_input_type=str | list[str])]
 _External = Annotated[
@@ -274,6 +292,18 @@ class DatasetSpec(TomlTable):
     """The column that orders rows in time."""
     series: Crossed | None = None
     """The column or columns that name each row's series in a forecast."""
+    cutoff: str | Literal[False] | None = None
+    """In a backtest: the column with the last time that each row's forecast knew. It makes the
+    folds and the steps ahead, and is empty in rows that are only history. `false` says that there
+    is none."""
+
+    history: Annotated[
+        HistorySpec | None,
+        BeforeValidator(shorthand("path"), json_schema_input_type=str | HistorySpec),
+    ] = None
+    """With `cutoff`: a file of the series' values, for the baselines, MASE and models that train.
+    Its other columns are joined to the backtest."""
+
     slices: list[Crossed] = Field(default=[])
     """Columns by whose values the scores are broken down. They need not be features. An inner
     array, such as `["site", "sex"]`, is an intersection."""
@@ -297,9 +327,8 @@ class DatasetSpec(TomlTable):
     @property
     def tables(self) -> list[str]:
         """The names that stand for its frames in memory."""
-        return [*filter(None, [self.table])] + [
-            source.table for source in self.external.values() if source.table
-        ]
+        sources = self, self.history, *self.external.values()
+        return [source.table for source in sources if source and source.table]
 
     @property
     def graded(self) -> bool:
@@ -360,6 +389,20 @@ class DatasetSpec(TomlTable):
             raise ValueError("test_path goes with path, which then holds the training rows.")
         if self.series and self.time is None:
             raise ValueError('series needs time = "COLUMN", which puts each series in order.')
+        if self.cutoff:
+            self._check_backtest()
+        elif self.history:
+            raise ValueError(
+                'history needs cutoff = "COLUMN". With no backtest, give the history as path.'
+            )
         if self.given("path", "url", "table") and self.target is None and not self.graded:
             raise ValueError('needs target = "COLUMN", the column to predict.')
         return self
+
+    def _check_backtest(self) -> None:
+        if self.time is None or len(self.time.column) > 1:
+            raise ValueError('cutoff needs time = "COLUMN": one column, with the time forecast.')
+        if self.group:
+            raise ValueError("group cannot be used with cutoff. Name its column in series.")
+        reason = "cannot be used with cutoff, which gives the test rows. Use another dataset."
+        self.none_of("test_path", "external", reason=reason)

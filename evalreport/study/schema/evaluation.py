@@ -4,8 +4,9 @@ import math
 from datetime import date, time
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PlainValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
+from evalreport.core import limits
 from evalreport.study.schema.tables import (
     Names,
     Scalar,
@@ -43,7 +44,8 @@ class SplitSpec(TomlTable):
     """`kfold`, `holdout`, `time`, `column` or `all`. Default: `column` with a `column`,
     `holdout` with `test_path`, `all` if no model trains, `time` with a `time`, else `kfold`."""
     folds: int = Field(default=5, ge=2)
-    """The number of folds, for `kfold` and `time`."""
+    """The number of folds, for `kfold` and `time`. In a backtest: score only so many of the last
+    cutoffs."""
     repeats: int | None = Field(default=None, ge=1)
     """How often `kfold` draws its folds. Default: 3, or 1 if not shuffled."""
     shuffle: bool = True
@@ -60,7 +62,8 @@ class SplitSpec(TomlTable):
     """The number of distinct times left out between training rows and later test or
     validation rows."""
     horizon: int | None = Field(default=None, ge=1)
-    """How many distinct times each time fold tests. Default: times / (`folds` + 1)."""
+    """How many distinct times each time fold tests. Default: times / (`folds` + 1). In a
+    backtest: score only so many steps after each cutoff and its `gap`."""
     final_from: Annotated[
         str | int | float | None, PlainValidator(_time, json_schema_input_type=str | float)
     ] = None
@@ -142,6 +145,14 @@ class ExamplesSpec(TomlTable):
     """Whether `results.json` says how each model did on each test row, for `diff`."""
 
 
+def _levels(levels: list[float] | None) -> list[float] | None:
+    if levels is None:
+        return None
+    if len(levels) > limits.QUANTILES:
+        raise ValueError(f"has {len(levels):,} quantiles, past the limit of {limits.QUANTILES}.")
+    return sorted({round(level, 9) for level in levels})
+
+
 class EvaluationSpec(TomlTable):
     """How models are scored."""
 
@@ -152,6 +163,10 @@ class EvaluationSpec(TomlTable):
     metric for which lower is better."""
     confidence: float = Field(default=0.95, ge=0.5, lt=1)
     """The level of every interval and verdict."""
+    quantiles: Annotated[Some[Share] | None, AfterValidator(_levels)] = None
+    """In a regression, the quantiles to predict: `[0.1, 0.9]` is an 80% interval. Default: those
+    that the models' `predictions` name."""
+
     split: SplitSpec = Field(default_factory=SplitSpec)
     """Default: 5 folds, repeated 3 times."""
     baseline: Annotated[

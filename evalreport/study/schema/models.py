@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from evalreport.core import limits
 from evalreport.core.errors import Refused
@@ -21,7 +21,7 @@ from evalreport.study.schema.tables import (
     switch,
 )
 
-KINDS = ("estimator", "factory", "predictions", "fitted", "scores", "blend")
+KINDS = ("estimator", "factory", "forecaster", "predictions", "fitted", "scores", "blend")
 # The name of the built-in encoder of dates.
 CALENDAR = "calendar"
 
@@ -205,16 +205,29 @@ def _weighted(members: Any) -> Any:
     return members
 
 
+def _lags(lags: list[int] | None) -> list[int] | None:
+    if lags and len(lags) > limits.LAGS:
+        raise ValueError(f"has {len(lags):,} lags, past the limit of {limits.LAGS:,}.")
+    return lags and sorted(set(lags))
+
+
 _Weights = dict[str, Annotated[float, Field(gt=0, le=1_000_000_000)]]
 
 
 class ModelSpec(TomlTable):
-    """A model. Give one of `estimator`, `factory`, `predictions`, `fitted`, `scores`, `blend`."""
+    """A model.
+
+    Give one of `estimator`, `factory`, `forecaster`, `predictions`, `fitted`, `scores` and `blend`.
+    """
 
     estimator: str | None = None
     """A class of scikit-learn or imbalanced-learn, or a dotted name."""
     factory: str | None = None
     """The dotted name of a function that returns an estimator."""
+    forecaster: str | None = None
+    """A model of statsforecast, such as `statsforecast.models.Theta`, which is fitted series by
+    series. It needs the extra `forecast`."""
+
     predictions: Annotated[
         PredictionsSpec | None,
         BeforeValidator(shorthand("path"), json_schema_input_type=str | PredictionsSpec),
@@ -237,7 +250,13 @@ class ModelSpec(TomlTable):
     ] = None
     """The models whose predictions it averages: an array of names, or a table of weights."""
     params: dict[str, Any] = Field(default={})
-    """The arguments of the estimator or the factory."""
+    """The arguments of the estimator, the factory or the forecaster."""
+
+    lags: Annotated[Some[Annotated[int, Field(ge=1, le=10**9)]] | None, AfterValidator(_lags)] = (
+        None
+    )
+    """In a forecast: the target's values of so many steps before become the features `lag_1` and
+    so on. Past the training rows, they are the model's own forecasts."""
     encode: Annotated[
         dict[str, _Steps] | None,
         BeforeValidator(switch, json_schema_input_type=bool | dict[str, _Steps]),
@@ -293,9 +312,17 @@ class ModelSpec(TomlTable):
         """Whether the build runs the model's own code, and does not only read predictions."""
         return self.predictions is None and self.scores is None and self.blend is None
 
+    @property
+    def reads_features(self) -> bool:
+        """Whether it is given the dataset's features. A forecaster gets only those it names."""
+        return self.runs_here and (self.forecaster is None or self.features is not None)
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         self.exactly_one(*KINDS)
+        if self.forecaster is not None:
+            keys = "lags", "encode", "steps", "early_stopping", "threshold", "weighted", "drop"
+            self.none_of(*keys, reason="is for an estimator, and not for a forecaster.")
         self.at_most_one("features", "drop")
         if self.scores is None:
             self.none_of("price", reason="needs scores, whose records count the tokens.")
@@ -309,6 +336,7 @@ class ModelSpec(TomlTable):
             )
         if not self.trains:
             unused = self.given("params", "encode", "steps", "search", "weighted", "early_stopping")
+            unused += self.given("lags")
             unused += ["threshold.tune"] if tuned else []
             unused += [] if self.runs_here else self.given("features", "drop", "version")
             unused += self.given("threshold") if self.scores else []

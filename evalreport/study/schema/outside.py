@@ -1,14 +1,26 @@
 """The tables for models that were trained elsewhere."""
 
+import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from evalreport.study.schema.datasets import ReadSpec
-from evalreport.study.schema.tables import FileKey, Names, Scalar, Some, TomlTable
+from evalreport.study.schema.tables import FileKey, Names, Scalar, Some, TomlTable, distinct, dotted
 
 Holds = Literal["probabilities", "log_probabilities", "logits", "scores"]
 Axis = Literal["runs", "rows", "classes"]
+
+
+def _by_level(columns: dict[str, str]) -> dict[str, str]:
+    for key in columns:
+        if not re.fullmatch(r"0?\.\d*[1-9]\d*", key):
+            raise ValueError(
+                f'"{key}" is no quantile, which lies between 0 and 1. An 80% interval is '
+                '{ "0.1" = "LOWER", "0.9" = "UPPER" }.'
+            )
+    distinct([f"{float(key):g}" for key in columns])
+    return columns
 
 
 class PredictionsSpec(TomlTable):
@@ -39,6 +51,12 @@ class PredictionsSpec(TomlTable):
     file's array `classes`, or else the sorted classes."""
     column: str | None = None
     """The column of predictions. Default in a file: `prediction`."""
+    quantiles: Annotated[dict[str, str], BeforeValidator(dotted), AfterValidator(_by_level)] = (
+        Field(default={})
+    )
+    """The column of each quantile: `{ "0.1" = "low", "0.9" = "high" }`. Default in a file:
+    `quantile_0.1` and so on. With no `column`, any median is the prediction."""
+
     probability: str | None = None
     """The column that holds the positive class's probability."""
     score: str | None = None
@@ -55,17 +73,24 @@ class PredictionsSpec(TomlTable):
 
     @property
     def dataset_columns(self) -> list[str]:
-        named = self.column, self.probability, self.score
+        named = self.column, self.probability, self.score, *self.quantiles.values()
         return [name for name in named if name and self.path is None]
+
+    @property
+    def by_level(self) -> dict[float, str]:
+        """The columns of `quantiles`, by the numbers that their keys spell."""
+        return {round(float(key), 9): column for key, column in self.quantiles.items()}
 
     @property
     def is_array(self) -> bool:
         return (self.path or "").lower().endswith((".npy", ".npz"))
 
     @property
-    def only_ranks(self) -> bool:
-        """Whether the study names a score, and neither classes nor probabilities."""
-        return self.score is not None and self.column is None and self.probability is None
+    def has_no_values(self) -> bool:
+        """Whether the study names only a score, or only quantiles and no median among them."""
+        only_quantiles = bool(self.quantiles) and 0.5 not in self.by_level and self.path is None
+        only_ranks = self.score is not None and self.probability is None
+        return self.column is None and (only_ranks or only_quantiles)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -77,7 +102,7 @@ class PredictionsSpec(TomlTable):
             for_files = "model", "dataset", "read", "run"
             self.none_of(*for_files, reason="is for a file, and there is no path.")
         if self.is_array:
-            for_tables = "column", "probability", "score", "model", "dataset", "read"
+            for_tables = "column", "probability", "score", "model", "dataset", "read", "quantiles"
             self.none_of(*for_tables, reason='is for a table. Choose an array with key = "NAME".')
         else:
             for_arrays = "key", "axes", "ids", "positions", "holds", "classes"

@@ -1,5 +1,7 @@
 """Checks on a forecast: its lags, its series, and its models against the naive forecast."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from evalreport.analysis.checks.check import (
@@ -17,7 +19,9 @@ from evalreport.analysis.checks.lags import lags_within, near_lags, reach_of
 from evalreport.data.history import History
 from evalreport.data.series import SHARED
 from evalreport.execution.experiment import Experiment
+from evalreport.learners.naive import fallback_note, fallen_back
 from evalreport.metrics.prediction import Array
+from evalreport.resampling.splits import Split
 from evalreport.results.forecast import is_ahead_unproven, steps_ahead, why_unproven
 from evalreport.results.rounding import decimals, number, places_apart, with_interval
 from evalreport.results.wording import count, joined, quoted
@@ -87,7 +91,7 @@ def unnamed_series(experiment: Experiment) -> Remarks:
 def short_series(experiment: Experiment) -> Remarks:
     history, splits = experiment.splitter.history, experiment.named_splits.values()
     scaled = any(metric.requires.scales for metric in experiment.named_metrics)
-    if history is None or not (history.columns or scaled):
+    if history is None or not history.has_past or not (history.columns or scaled):
         return None
     tested, remarks = sum(len(split.test) for split in splits), []
 
@@ -106,6 +110,9 @@ def short_series(experiment: Experiment) -> Remarks:
         effect = "A naive forecast gives them the mean of all training rows"
         effect += ", and MASE leaves them out." if scaled else "."
         remarks.append(remark(new, "no history in a split that tests it", effect))
+    if history.backtest and len(stale := _stale(history, splits)):
+        effect = "The baselines and the models here know less of them than the backtest's did."
+        remarks.append(remark(stale, "a history that stops before a cutoff", effect))
     if scaled:
         flat = [s.test[np.isnan(history.scales(s.train)[history.series[s.test]])] for s in splits]
         if len(rows := np.setdiff1d(np.concatenate(flat), new)):
@@ -115,6 +122,28 @@ def short_series(experiment: Experiment) -> Remarks:
     return remarks
 
 
+def _stale(history: History, splits: Iterable[Split]) -> Array:
+    """A backtest's test rows whose series has known values, but not the one at their cutoff."""
+    stale = []
+    for split in splits:
+        last = history.last_steps(split.train)[history.series[split.test]]
+        origins = history.steps[split.test] - history.ahead(split.train, split.test)
+        stale.append(split.test[(last >= 0) & (last < origins)])
+    return np.concatenate(stale)
+
+
+@model_check("naive-fallback")
+def naive_fallback(evaluated: Evaluated) -> Remarks:
+    splitter, tests = evaluated.experiment.splitter, evaluated.run.outer.test
+    if tests[0].fell_back is None:
+        return None
+    is_many = len(fallen_back(splitter, tests)) >= _MANY * len(splitter.outer[0].tested)
+    return [
+        (warning if is_many else note)(f"{text} Its scores include those rows.")
+        for text in fallback_note(splitter, tests)
+    ]
+
+
 @model_check("no-better-than-naive")
 def no_better_than_naive(evaluated: Evaluated) -> Remarks:
     forecast = evaluated.dataset.forecast
@@ -122,7 +151,7 @@ def no_better_than_naive(evaluated: Evaluated) -> Remarks:
         return None
     baseline = naive_baseline(evaluated.experiment)
     # The no-better-than-baseline check has already made this comparison.
-    if baseline and baseline.period == 1 and versus.lead is None:
+    if (baseline and baseline.period == 1 and versus.lead is None) or not versus.comparison:
         return None
     pair, score = versus.comparison, evaluated.dataset.primary(evaluated.name)
     if pair.difference is None:

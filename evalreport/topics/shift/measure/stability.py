@@ -9,11 +9,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from evalreport.analysis.checks.lags import is_past_target
 from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
 from evalreport.data.parsing.identifiers import names_rows
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
+from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
 from evalreport.results.shift import LARGE_PSI, MISSING, MissingCode, Shift, Stability
 from evalreport.stats import stability
@@ -87,7 +89,7 @@ def is_shifted(experiment: Experiment) -> bool:
 def _shifts(experiment: Experiment) -> Iterator[Shift]:
     dataset, splits = experiment.dataset, experiment.splits
     pairs: list[_Pair] = []
-    if experiment.splitter.is_given and len(splits.splits[0].train):
+    if experiment.splitter.is_given and len(splits.splits[0].train) and not _follows(experiment):
         for index, split in enumerate(splits.splits):
             title = f"Fold {index + 1}" if splits.folds > 1 else "Test rows"
             train, test = Sample(dataset, split.train), Sample(dataset, split.test)
@@ -105,8 +107,10 @@ def _shifts(experiment: Experiment) -> Iterator[Shift]:
     # Later dates are meant to differ.
     names = [name for name in names if name not in dataset.metadata.schema.dates]
     pairs = [pair for pair in pairs if len(pair.test.rows) >= FEWEST_ROWS]
+    gapped = (name for name in names if dataset.columns[name].missing.any())
+    lags = {name for name in gapped if pairs and is_past_target(experiment, name)}
     for kind, name, title, train, test in pairs:
-        target, *features = _tested(names, train, test, RISK / len(pairs))
+        target, *features = _tested(names, lags, train, test, RISK / len(pairs))
         yield Shift(
             name=name,
             title=title,
@@ -122,8 +126,20 @@ def _shifts(experiment: Experiment) -> Iterator[Shift]:
         )
 
 
-def _tested(names: list[str], train: Sample, test: Sample, risk: float) -> Iterator[Stability]:
-    """The `Stability` of the target and then of each feature, with Holm-adjusted p-values."""
+def _follows(experiment: Experiment) -> bool:
+    """Whether every model forecasts from its series' latest values, and so expects them to move."""
+    learners = [model.learner for name, model in experiment.models.items() if name != BASELINE]
+    is_fixed = any(learner.trains and learner.predicts_rows for learner in learners)
+    return not is_fixed and bool(experiment.dataset.backtest or experiment.splitter.trains)
+
+
+def _tested(
+    names: list[str], lags: set[str], train: Sample, test: Sample, risk: float
+) -> Iterator[Stability]:
+    """The `Stability` of the target and then of each feature, with Holm-adjusted p-values.
+
+    `lags` are the features that hold the target's past, which a series' first rows cannot have.
+    """
     dataset, sides = train.dataset, (train, test)
     first, second = (side.dataset.target.take(side.rows) for side in sides)
     measured = [
@@ -131,8 +147,10 @@ def _tested(names: list[str], train: Sample, test: Sample, risk: float) -> Itera
     ]
     codes = [_missing_code(first, second)]
     for name in names:
+        known = train.rows[~dataset.columns[name].missing[train.rows]] if name in lags else ()
+        sides = Sample(dataset, np.asarray(known)) if len(known) else train, test
         first, second = (side.dataset.columns[name].take(side.rows) for side in sides)
-        measured.append(stability_of(name, first, second, train, test))
+        measured.append(stability_of(name, first, second, *sides))
         codes.append(_missing_code(first, second))
     for index, ((moved, _), p) in enumerate(
         zip(measured, holm([p for _, p in measured]), strict=True)

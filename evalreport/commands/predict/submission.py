@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from evalreport.core.errors import Refused, unknown
 from evalreport.data.outside.columns import PROBABILITY
+from evalreport.metrics.prediction import quantile_header
 from evalreport.results.wording import quoted
 from evalreport.tasks.labels import fold
 
@@ -46,6 +47,10 @@ class Choices:
     def _labels(self) -> list[str]:
         return [*map(str, self.facts["labels"])]
 
+    @property
+    def _quantiles(self) -> list[str]:
+        return [*map(quantile_header, self.facts.get("quantiles", ()))]
+
     def _assigned(self, cell: str) -> tuple[str, Contents]:
         """The header and contents of a cell that is NAME=SOURCE."""
         for place in (index for index, letter in enumerate(cell) if letter == "="):
@@ -55,7 +60,7 @@ class Choices:
         header, sign, source = map(str.strip, cell.partition("="))
         if not header or (sign and not source):
             raise Refused("has an empty name. Write it as in id,target=prediction.")
-        known = [ID, PREDICTION, ROW] + ([] if sign else [self.facts["target"]])
+        known = [ID, PREDICTION, ROW, *self._quantiles] + ([] if sign else [self.facts["target"]])
         if self.has_probabilities:
             known += [OF_POSITIVE, *(PROBABILITY + label for label in self._labels)]
         name = source or header
@@ -93,7 +98,7 @@ class Choices:
         return self._probability(label)
 
     def _by_source(self, source: str) -> Contents | None:
-        if source == PREDICTION:
+        if source in (PREDICTION, *self._quantiles):
             return Contents(source)
         if source == OF_POSITIVE:
             return self._probability(None)

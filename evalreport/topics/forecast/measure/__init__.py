@@ -10,12 +10,13 @@ import numpy as np
 from evalreport.analysis import hooks
 from evalreport.analysis.checks.lags import near_lags, reach_of
 from evalreport.analysis.hooks import Fields
+from evalreport.analysis.horizon import Run, means_by, runs_of, step_runs, steps_ahead
 from evalreport.analysis.testset import TestSet, TestSets
 from evalreport.data.history import History
 from evalreport.data.lengths import length_of
 from evalreport.execution.experiment import Experiment
 from evalreport.inference.comparisons import Family, compare
-from evalreport.learners.naive import Naive
+from evalreport.learners.naive import Naive, naive_prediction
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.resampling.splits import Split
 from evalreport.results.base import BASELINE
@@ -28,12 +29,13 @@ from evalreport.results.forecast import (
     SeriesErrors,
     StepErrors,
 )
+from evalreport.results.scores import Score
 from evalreport.stats.disclosure import FEWEST_ROWS
+from evalreport.topics.forecast.measure.series import across_series
 
 # No model can have this name.
 _NAIVE = "the naive forecast"
-_POINTS, _STEPS, _SERIES = 60, 28, 30
-_FEWEST_SEASONS = 8
+_POINTS, _SERIES = 60, 30
 # Each end of the horizon is about this share of it.
 _END = 0.25
 # By the unit of a step: the season to allow for where the study states none.
@@ -70,7 +72,7 @@ def forecast_of(test_set: TestSet) -> Forecast | None:
         series_columns=list(history.columns),
         series=len(np.unique(history.series[backtest.rows])),
         scored_series=backtest.scored_series,
-        new_series=len(np.unique(history.series[new])),
+        new_series=len(np.unique(history.series[new])) * history.has_past,
         step=history.unit,
         step_unit=step_unit,
         period=history.period,
@@ -83,6 +85,8 @@ def forecast_of(test_set: TestSet) -> Forecast | None:
         growth=backtest.growth(period),
         by_series=list(backtest.by_series()),
         models=dict(backtest.against_naive()),
+        cutoffs=len(experiment.splits.splits) if history.backtest else None,
+        across_series=across_series(test_set, history),
     )
 
 
@@ -111,14 +115,14 @@ class _Backtest:
         return {
             name: np.array([run.values for run in prediction.runs])
             for name in self.test_set.runs
-            if (prediction := self.test_set.once(name))
+            if (prediction := self.test_set.once(name)) and prediction.has_values
         }
 
     def _naive(self, lead: int | None) -> list[Prediction]:
         """Each split's naive forecast: from its training rows, or from `lead` steps before."""
-        everything = np.arange(len(self.history.y))
+        everything, levels = self.test_set.dataset.distinct_rows, self._truth.levels
         return [
-            Prediction(self.history.naive(everything if lead else s.train, s.test, lead=lead or 1))
+            naive_prediction(self.history, everything if lead else s.train, s.test, levels, 1, lead)
             for s in self.test_set.design.splits.splits
         ]
 
@@ -127,45 +131,16 @@ class _Backtest:
         """Each model's absolute errors, scaled if MASE is in use: NaN where a row has no scale."""
         truth = self._truth
         scales = truth.scales if self.scaled and truth.scales is not None else 1
-        predicted = self._predicted | {_NAIVE: Prediction.join(self._naive(None)).values[None]}
+        naive = np.full(len(truth), np.nan)
+        if self.history.has_past:
+            naive = Prediction.join(self._naive(None)).values
+        predicted = self._predicted | {_NAIVE: naive[None]}
         return {
             name: np.abs(truth.values - runs).mean(0) / scales for name, runs in predicted.items()
         }
 
     def _means(self, values: Array, codes: Array, length: int = 0) -> Array:
-        """The weighted mean of the known values, for each code and for at least `length` codes."""
-        weights = self._truth.relative_weights * ~np.isnan(values)
-        with np.errstate(all="ignore"):
-            totals = np.bincount(codes, np.nan_to_num(values) * weights, length)
-            return np.asarray(totals / np.bincount(codes, weights, length))
-
-    def _bins(
-        self, keys: Array, most: int, season: int = 1
-    ) -> tuple[Array, list[tuple[int, int, int]]]:
-        """Bins consecutive keys into at most about `most` bins.
-
-        Returns each row's bin, and each bin's (first key, last key, number of rows).
-        """
-        distinct, places = np.unique(keys, return_inverse=True)
-        sizes = np.bincount(places, self._truth.relative_weights > 0)
-        width = max(-(-len(distinct) // most), int(np.ceil(FEWEST_ROWS / sizes.mean())))
-        # Bins span whole seasons, or their means would oscillate.
-        if width > 1 and len(distinct) >= _FEWEST_SEASONS * season:
-            width += -width % season
-        starts, held = [0], 0
-        for index, size in enumerate(sizes):
-            held += size
-            if held >= FEWEST_ROWS and index + 1 - starts[-1] >= width:
-                starts.append(index + 1)
-                held = 0
-        # The remainder is its own bin if it has enough rows, and otherwise joins the last.
-        starts = starts if held >= FEWEST_ROWS else starts[:-1]
-        if not starts:
-            return np.zeros(len(keys), int), []
-        codes = np.searchsorted(starts, places, "right") - 1
-        lasts = distinct[np.array([*starts[1:], len(distinct)]) - 1]
-        runs = zip(distinct[starts], lasts, np.bincount(codes), strict=True)
-        return codes, [(int(first), int(last), int(rows)) for first, last, rows in runs]
+        return means_by(codes, values, self._truth, length)
 
     def over_time(self) -> Iterator[ForecastPoint]:
         timeline = self.test_set.dataset.timeline
@@ -174,9 +149,17 @@ class _Backtest:
         is_new = np.any([part[1:] != part[:-1] for part in timeline.rounded.values], axis=0)
         starts = np.flatnonzero([True, *is_new])
         ranks = starts[starts.searchsorted(timeline.ranks[self.rows], "right") - 1]
-        codes, runs = self._bins(ranks, _POINTS, self.history.period if is_new.all() else 1)
+        codes, runs = runs_of(
+            ranks, self._truth, _POINTS, self.history.period if is_new.all() else 1
+        )
         actual = self._means(self._truth.values, codes)
         predicted = {name: self._means(runs[0], codes) for name, runs in self._predicted.items()}
+        bands = {
+            name: [self._means(quantiles[:, end], codes) for end in (0, -1)]
+            for name in predicted
+            if (quantiles := self.test_set.predicted(name).quantiles) is not None
+            if quantiles.shape[1] > 1
+        }
         for run, (first, last, rows) in enumerate(runs):
             yield ForecastPoint(
                 start=timeline.rounded.label(first),
@@ -184,16 +167,17 @@ class _Backtest:
                 rows=rows,
                 actual=actual[run],
                 predicted=_values_at(predicted, run),
+                bands={name: (low[run], high[run]) for name, (low, high) in bands.items()},
             )
 
     @cached_property
     def _ahead(self) -> list[Array]:
         """For each split, how many steps ahead its test rows lie."""
-        return [self.history.ahead(s.train, s.test) for s in self.test_set.design.splits.splits]
+        return steps_ahead(self.test_set, self.history)
 
     @cached_property
-    def _step_bins(self) -> tuple[Array, list[tuple[int, int, int]]]:
-        return self._bins(np.concatenate(self._ahead), _STEPS)
+    def _step_bins(self) -> tuple[Array, list[Run]]:
+        return step_runs(self.test_set, self.history)
 
     def by_step(self) -> Iterator[StepErrors]:
         return self._step_errors(*self._step_bins)
@@ -232,10 +216,11 @@ class _Backtest:
         for name, errors in self._errors.items():
             means = self._means(errors, 3 * split + codes, 3 * len(self._ahead))
             changes[name] = means[1::3] - means[::3] * (1 + _ROUNDING)
+        del changes[_NAIVE]
         return Growth(
             near=next(ends),
             far=next(ends),
-            splits=int((~np.isnan(changes.pop(_NAIVE))).sum()),
+            splits=int((~np.isnan([*changes.values()])).any(axis=0).sum()) if changes else 0,
             rises={name: int((change > 0).sum()) for name, change in changes.items()},
         )
 
@@ -244,16 +229,21 @@ class _Backtest:
         codes = self.history.series[self.rows]
         return {name: self._means(errors, codes) for name, errors in self._errors.items()}
 
+    @cached_property
+    def _is_scored(self) -> Array:
+        """By series, whether it has an error: a weight, and a scale if MASE is in use."""
+        return np.asarray((~np.isnan([*self._of_series.values()])).any(axis=0))
+
     @property
     def scored_series(self) -> int:
-        return int((~np.isnan(self._of_series[_NAIVE])).sum())
+        return int(self._is_scored.sum())
 
     def by_series(self) -> Iterator[SeriesErrors]:
         """The errors of each series or, if there are many, of each model's worst in turn."""
         if not self.history.columns:
             return
         means, sizes = self._of_series, np.bincount(self.history.series[self.rows])
-        shown = np.flatnonzero((sizes >= FEWEST_ROWS) & ~np.isnan(means[_NAIVE]))
+        shown = np.flatnonzero((sizes >= FEWEST_ROWS) & self._is_scored)
         rivals = sorted(self._predicted.keys() - {BASELINE})
         worst = (shown[np.argsort(-means[name][shown], kind="stable")[:_SERIES]] for name in rivals)
         chosen = list(dict.fromkeys(chain(*zip(*worst, strict=True))))[:_SERIES]
@@ -274,7 +264,10 @@ class _Backtest:
         metric, lags = experiment.metrics[0], near_lags(experiment)
         predictions = self.test_set.predictions(metric)
         by_lead: dict[int | None, list[str]] = {}
-        for name in (name for name in predictions if name != BASELINE):
+        for name in (name for name in self._predicted if name != BASELINE):
+            if not self.history.has_past:
+                yield name, ModelForecast(naive=Score(), series_won=self._series_won(name))
+                continue
             read = (
                 lags[feature]
                 for feature in experiment.models[name].learner.features

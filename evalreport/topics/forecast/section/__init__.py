@@ -8,6 +8,7 @@ from evalreport.report import hooks, runs
 from evalreport.report.blocks import Blocks, Details, Grid, Paragraph
 from evalreport.report.charts.kinds import INK, MUTED
 from evalreport.report.charts.layouts import Series, series_chart
+from evalreport.report.charts.xy import Point, Ribbon
 from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn, for_export
 from evalreport.report.prose import listed
 from evalreport.report.section import CardSection, DatasetSection
@@ -19,9 +20,10 @@ from evalreport.results.forecast import (
     StepErrors,
     steps_ahead,
 )
+from evalreport.results.quantiles import as_percent
 from evalreport.results.rounding import decimals, number, places_apart
 from evalreport.results.wording import count, joined, shorten
-from evalreport.topics.forecast import naive
+from evalreport.topics.forecast.section import naive, series
 
 # The figures' tables have this many models, and a chart has this many.
 _MOST_LISTED, _MOST_DRAWN = 5, 2
@@ -38,13 +40,15 @@ def of_dataset(view: DatasetView) -> Blocks:
         return
     first = models[0]
     lead = f"{_horizon(view, forecast, first, view.label(first))} "
-    lead = (lead + naive.sentences(view, forecast, models)).strip()
+    lead = (lead + _against_naive(view, forecast, models)).strip()
     yield Paragraph(lead, "lead")
     foremost = models[:_MOST_LISTED]
     yield Grid([_by_step(view, forecast, foremost), _over_time(view, forecast, foremost)])
     yield from runs.of_page(view, foremost, "errors are of all runs, and forecasts of the first.")
-    table = for_export([naive.table(view, forecast, models)], lead=lead)
-    yield Details("Each model against a naive forecast", table)
+    yield from series.of_dataset(view, forecast, first)
+    if forecast.has_naive:
+        table = for_export([naive.table(view, forecast, models)], lead=lead)
+        yield Details("Each model against a naive forecast", table)
     yield _by_series(view, forecast, foremost)
 
 
@@ -52,13 +56,15 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     forecast = view.dataset.forecast
     if forecast is None or model not in forecast.models:
         return
-    text = f"{_horizon(view, forecast, model)} {naive.sentence_on_card(view, forecast, model)}"
-    yield Paragraph(text.strip(), "lead")
+    verdict = naive.sentence_on_card(view, forecast, model) if forecast.has_naive else ""
+    yield Paragraph(f"{_horizon(view, forecast, model)} {verdict}".strip(), "lead")
+    yield from series.of_model(view, forecast, model)
     yield from runs.of_card(view, model, "Errors are of all {count} runs, forecasts of the first.")
-    # The study's page draws the first model over time.
+    # The study's page draws the first model over time, without its band.
     rivals, by_step = _rivals(view, forecast), _by_step(view, forecast, [model])
-    if model not in rivals[:1]:
-        yield Grid([_over_time(view, forecast, [model])])
+    has_band = any(model in point.bands for point in forecast.over_time)
+    if has_band or model not in rivals[:1]:
+        yield Grid([_over_time(view, forecast, [model], with_band=has_band)])
     if by_step:
         yield Details(by_step.title, [replace(by_step.table, key=by_step.key, title=by_step.title)])
     yield _by_series(view, forecast, [model])
@@ -74,7 +80,7 @@ def glance(view: DatasetView) -> str:
         return f"{label} has no valid score."
     ends = _ends(view, forecast, model)
     if not ends:
-        return naive.sentences(view, forecast, [model])
+        return _against_naive(view, forecast, [model])
     return f"{label} has {forecast.error} {ends}."
 
 
@@ -88,6 +94,12 @@ def lag_warning(view: DatasetView, model: str) -> Blocks:
             "a feature holds the target's recent past.",
             "support",
         )
+
+
+def _against_naive(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> str:
+    if forecast.has_naive:
+        return naive.sentences(view, forecast, models)
+    return "The backtest has no history, so no naive forecast could be made to compare with."
 
 
 def _rivals(view: DatasetView, forecast: Forecast) -> list[str]:
@@ -131,7 +143,8 @@ def _horizon(view: DatasetView, forecast: Forecast, model: str, subject: str = "
     step = f" A step is {forecast.step}." if forecast.step and not forecast.step_unit else ""
     if not (growth and ends):
         reach = f"{'up to ' * (forecast.reach > 1)}{forecast.steps(forecast.reach)}"
-        return f"Test rows lie {reach} after their training rows.{step}"
+        origin = "cutoff" if forecast.cutoffs else "training rows"
+        return f"Test rows lie {reach} after their {origin}.{step}"
     text, rises, splits = (
         f"{subject} has {forecast.error} {ends}.",
         growth.rises[model],
@@ -149,7 +162,10 @@ def _horizon(view: DatasetView, forecast: Forecast, model: str, subject: str = "
 
 
 def _with_baseline(view: DatasetView, models: Sequence[str]) -> list[str]:
-    return [m for m in dict.fromkeys([*models, view.baseline]) if view.internal.scores(m)]
+    forecast = view.dataset.forecast
+    with_points = {BASELINE, *(forecast.models if forecast else ())}
+    listed = dict.fromkeys([*models, view.baseline])
+    return [model for model in listed if model in with_points and view.internal.scores(model)]
 
 
 def _keys(lines: Sequence[Series]) -> list[Key]:
@@ -168,7 +184,9 @@ def _table(head: str, names: Sequence[Cell], lines: Sequence[Series], places: in
     return Table.of(TableColumn(head, names), *columns)
 
 
-def _over_time(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Figure | None:
+def _over_time(
+    view: DatasetView, forecast: Forecast, models: Sequence[str], *, with_band: bool = False
+) -> Figure | None:
     """The first model's mean forecast beside the actual mean, with the others' in the table."""
     points = forecast.over_time
     if len(points) < 2:
@@ -183,12 +201,33 @@ def _over_time(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> 
     names = [Cell(span, count(p.rows, "row")) for span, p in zip(spans, points, strict=True)]
     rows = count(round(median(point.rows for point in points)), "test row")
     title, drawn = f"Mean {shorten(view.dataset.target, 28)}", lines[:2]
+    caption = f"Means of about {rows}{', over all series' if forecast.series > 1 else ''}."
+    band, keys, check = [], _keys(drawn), view.dataset.models[models[0]].quantiles
+    if with_band and check:
+        colour, label = drawn[1].colour, f"{as_percent(check.nominal)} interval"
+        ends = [point.bands[models[0]] for point in points]
+        band = [
+            Point(step, low or 0, colour, "", low, high) for step, (low, high) in enumerate(ends)
+        ]
+        lines += [
+            Series(f"{label}, {side}", colour, values)
+            for side, values in zip(("from", "to"), zip(*ends, strict=True), strict=True)
+        ]
+        keys.append(Key(label, colour, "square"))
+        caption += (
+            " The band is the mean interval. Single rows leave theirs more often than a mean does."
+        )
     return Figure(
         "Forecast against actual",
-        f"Means of about {rows}{', over all series' if forecast.series > 1 else ''}.",
-        series_chart(drawn[::-1], [point.start for point in points], title),
+        caption,
+        series_chart(
+            drawn[::-1],
+            [point.start for point in points],
+            title,
+            under=[Ribbon(band)] if band else [],
+        ),
         _table("Time", names, lines, places),
-        _keys(drawn),
+        keys,
         key="forecast-against-actual",
         detail="A line that stays above or below the actual one is biased. Errors that cancel in a "
         "mean do not show.",
@@ -211,7 +250,7 @@ def _error_lines(
         _line(view.short_label(m), view.colours[m], [p.errors[m] for p in parts], names, places)
         for m in _with_baseline(view, models)
     ]
-    if any(part.naive != part.errors.get(view.baseline) for part in parts):
+    if any(part.naive not in (None, part.errors.get(view.baseline)) for part in parts):
         lines.append(Series(_LAST_VALUE, MUTED, [part.naive for part in parts], dashed=True))
     return lines
 
@@ -226,7 +265,8 @@ def _by_step(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Fi
     lines = _error_lines(view, parts, ahead, models, places)
     drawn = _error_lines(view, parts, ahead, models[:_MOST_DRAWN], places)
     # Where the baseline is the harder naive forecast, the last value would only flatten the rest.
-    if naive.references(view, forecast, models[0])[0].pair.b == BASELINE == view.baseline:
+    deciding = naive.references(view, forecast, models[0])[0].pair.b if forecast.has_naive else None
+    if deciding == BASELINE == view.baseline:
         drawn = [line for line in drawn if not line.dashed]
     scaled = " scaled" if forecast.error == "MASE" else ""
     caption = f"Mean absolute{scaled} error on {view.test_rows}."
@@ -280,6 +320,7 @@ def methods(view: DatasetView) -> Iterator[str]:
         yield f"The test rows held {forecast.series:,} series, by {columns}."
     if forecast.error == "MASE" or forecast.period > 1:
         yield f"The seasonal period was {forecast.steps(forecast.period)}."
+    yield from series.methods(view, forecast)
     for model, result in sorted(forecast.models.items()):
         if result.lead:
             ahead = steps_ahead(result.lead, forecast.step_unit)

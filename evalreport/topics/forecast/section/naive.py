@@ -41,6 +41,7 @@ def references(view: DatasetView, forecast: Forecast, model: str) -> list[Yardst
     """What a model must beat. The one that decides its verdict is first."""
     dataset, versus = view.dataset, forecast.models[model]
     last = f"repeating {forecast.last_value(versus.lead)}"
+    assert versus.comparison is not None
     naive = [Yardstick(last, versus.naive, versus.comparison)]
     pair, guesses = dataset.against_guessing(model), []
     if pair and dataset.naive_baseline:

@@ -1,0 +1,1 @@
+"""Quantiles: whether a regression's prediction intervals hold what they claim to."""

@@ -1,0 +1,40 @@
+"""The checks that a model's intervals are not too narrow, and that its quantiles do not cross."""
+
+from evalreport.analysis.checks.check import Evaluated, Remarks, model_check, note, warning
+from evalreport.results.quantiles import as_percent, held
+from evalreport.results.wording import count, percent
+
+# Crossed quantiles are a warning, not a note, from this share of the rows.
+_MANY = 0.05
+
+
+@model_check("narrow-intervals")
+def narrow_intervals(evaluated: Evaluated) -> Remarks:
+    """A warning for the first test set, if any, on which they miss by more than the tolerance."""
+    dataset, result = evaluated.dataset, evaluated.result
+    checks = {"": result.quantiles}
+    checks |= {f" {dataset.where(c)}": result.validation(c).quantiles for c in dataset.cohorts}
+    for place, check in checks.items():
+        if check and check.coverage and check.trust == "narrow":
+            is_far = (check.coverage.value or 0) < check.nominal - (check.tolerance or 0)
+            text = (
+                f"Its {as_percent(check.nominal)} intervals hold only {held(check)} of the true "
+                f"values{place}. Widen them before anyone plans on them, as conformal prediction "
+                "does."
+            )
+            return [(warning if is_far else note)(text)]
+    return [] if result.quantiles and result.quantiles.coverage else None
+
+
+@model_check("crossed-quantiles")
+def crossed_quantiles(evaluated: Evaluated) -> Remarks:
+    check = evaluated.result.quantiles
+    if check is None or len(check.by_level) < 2:
+        return None
+    share = check.crossed / check.rows
+    text = (
+        f"In {check.crossed:,} of {count(check.rows, 'test row')} ({percent(share)}), a lower "
+        "quantile lies above a higher one. They are scored as they are. Sorting each row's "
+        "quantiles before use cannot raise the quantile loss."
+    )
+    return [(warning if share >= _MANY else note)(text)] if check.crossed else []
