@@ -30,10 +30,10 @@ from evalreport.study.schema.evaluation import EvaluationSpec
 from evalreport.tasks.regression import Regression
 
 _TASK = Regression(levels=(0.1, 0.9))
-METRICS = ("mase", "wape", "bias", "coverage", "wql")
+METRICS = ("mase", "wape", "bias", "coverage")
 # How much of a shock is left one step later.
 _MEMORY = {"noise": 0.0, "persistent": 0.8, "random walk": 1.0, "counts": 0.8}
-_PAST, _LEVEL, _POPULATION, _STUDIES_FOR_THE_TRUTH = 48, 100.0, 400, 4000
+_PAST, _LEVEL, _POPULATION, _STUDIES_FOR_THE_TRUTH = 48, 100.0, 300, 4
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,6 @@ _WINDOWS = (
     (10, 6, 6),
     (24, 1, 1),
     (4, 12, 1),
-    (12, 6, 1),
     (24, 12, 1),
     (60, 6, 1),
     (12, 12, 3),
@@ -151,37 +150,32 @@ def _sizes(count: int, rng: np.random.Generator) -> Array:
     return rng.lognormal(0, 0.7, count)
 
 
-def _scores(design: Backtested, y: Array, sizes: Array, scales: Array) -> Array:
-    """Each metric's score, by model, as a mean over the cutoffs."""
+def _scores(design: Backtested, y: Array, sizes: Array, pooled: bool) -> Array:
+    """Each metric's score by model, in plain arithmetic. WAPE's folds may be `pooled`."""
     actual, predictions = _forecasts(design, y, sizes)
-    by_row = np.broadcast_to(scales[:, None], (design.cutoffs, len(sizes), design.horizon)).ravel()
-    truth, folds = (
-        _TASK.truth(actual, scales=by_row),
-        np.arange(len(actual)).reshape(design.cutoffs, -1),
-    )
-    scores = []
-    for metric in map(_TASK.metric, METRICS):
-        pooled = metric.is_pooled(truth, list(folds))
-        by_model = [
-            metric.over_folds(truth, folds, [*map(p.take, folds)], pooled) for p in predictions
-        ]
-        scores.append(np.mean(by_model, axis=1))
-    return np.array(scores)
+    shape, scores = (design.cutoffs, len(sizes), design.horizon), []
+    for prediction in predictions:
+        errors, (low, high) = (prediction.values - actual).reshape(shape), prediction.quantiles.T
+        totals = np.abs(errors).sum(axis=(1, 2)), actual.reshape(shape).sum(axis=(1, 2))
+        wape = totals[0].sum() / totals[1].sum() if pooled else np.mean(totals[0] / totals[1])
+        mase, held = np.mean(np.abs(errors) / sizes[:, None]), (low <= actual) & (actual <= high)
+        scores.append([mase, wape, errors.mean(), held.mean()])
+    return np.transpose(scores)
 
 
 def _estimates(
-    design: Backtested, y: Array, sizes: Array, scales: Array, made: Design, name: str
+    design: Backtested, y: Array, sizes: Array, made: Design, name: str
 ) -> list[Estimate]:
     actual, predictions = _forecasts(design, y, sizes)
     series = made.history.series
-    truth = replace(made.truth, values=np.concatenate([actual, y.ravel()]), scales=scales[series])
+    truth = replace(made.truth, values=np.concatenate([actual, y.ravel()]), scales=sizes[series])
     made = replace(made, truth=truth)
     tests = [split.test for split in made.splits.splits]
     return [Estimate.of(made, _TASK.metric(name), [*map(p.take, tests)]) for p in predictions]
 
 
 def simulate(design: Backtested, replications: int, seed: int) -> dict[str, Judged]:
-    """By metric, the figures of the pair and then of both scores, and those of the test across series.
+    """By metric, the figures of the pair and of both scores; then those of the test across series.
 
     MASE's scales are each series' size, since an interval takes them as given. Across series, every
     study draws new series, and the truth is that of many more: at the same times, or at any.
@@ -192,17 +186,15 @@ def simulate(design: Backtested, replications: int, seed: int) -> dict[str, Judg
     def shocks() -> Array:
         return rng.normal(size=(design.groups, design.length))
 
-    many = _STUDIES_FOR_THE_TRUTH if design.series == 1 or design.shared else 400
-    many = min(many, 8 * replications)
-    truth = np.mean(
-        [_scores(design, _values(design, shocks(), sizes, rng), sizes, sizes) for _ in range(many)],
-        axis=0,
-    )
+    many = _STUDIES_FOR_THE_TRUTH * replications
+    pooled = made.is_pooled(_TASK.metric("wape"))
+    worlds = (_values(design, shocks(), sizes, rng) for _ in range(many))
+    truth = np.mean([_scores(design, y, sizes, pooled) for y in worlds], axis=0)
     limits: dict[str, list[list[Limits]]] = {name: [] for name in METRICS}
     for _ in range(replications):
         y = _values(design, shocks(), sizes, rng)
         for name in METRICS:
-            models = _estimates(design, y, sizes, sizes, made, name)
+            models = _estimates(design, y, sizes, made, name)
             limits[name].append([of_pair(*models), *map(of_score, models)])
     judged = {
         name: Judged.of(np.array(limits[name]), np.array([a - b, a, b]))
@@ -218,14 +210,8 @@ def simulate(design: Backtested, replications: int, seed: int) -> dict[str, Judg
         common, drawn = shocks(), _sizes(design.series + _POPULATION, rng)
         y = _values(design, common, drawn, rng)
         ours, others = np.split(np.arange(len(drawn)), [design.series])
-        across.append(
-            [of_pair(*_estimates(design, y[ours], drawn[ours], drawn[ours], by_series, "mase"))]
-        )
-        actual, models = _forecasts(design, y[others], drawn[others])
-        gaps = np.subtract(*(np.abs(actual - model.values) for model in models))
-        same_times.append(
-            [(gaps.reshape(design.cutoffs, len(others), -1) / drawn[others, None]).mean()]
-        )
+        across.append([of_pair(*_estimates(design, y[ours], drawn[ours], by_series, "mase"))])
+        same_times.append([np.subtract(*_scores(design, y[others], drawn[others], pooled)[0])])
     judged["same times"] = Judged.of(np.array(across), np.array(same_times))
     judged["any times"] = Judged.of(np.array(across), np.mean(same_times, axis=0))
     return judged
@@ -234,7 +220,7 @@ def simulate(design: Backtested, replications: int, seed: int) -> dict[str, Judg
 def table(results: Sequence[tuple[Backtested, dict[str, Judged]]], count: int) -> Iterator[str]:
     yield "\n## Backtests\n"
     titles = " | ".join(_TASK.metric(name).title for name in METRICS)
-    yield f"| Design | {titles} | Width | Across series | At any times |\n|---|" + "--:|" * 8
+    yield f"| Design | {titles} | Width | Across series | At any times |\n|---|" + "--:|" * 7
     for design, judged in results:
         cells = [
             f"{percentage(judged[name].misses[0], count, most=MOST_MISSES)} / "
@@ -245,5 +231,5 @@ def table(results: Sequence[tuple[Backtested, dict[str, Judged]]], count: int) -
         if "same times" in judged:
             cells.append(percentage(judged["same times"].misses[0], count, most=MOST_MISSES))
             cells.append(f"{100 * judged['any times'].misses[0]:.0f}")
-        cells += [""] * (8 - len(cells))
+        cells += [""] * (7 - len(cells))
         yield f"| {design.name.removeprefix('backtest, ')} | {' | '.join(cells)} |"

@@ -58,17 +58,6 @@ class Backtest:
         """Whether any value from before the first cutoff is known."""
         return bool(self.times.min() <= self.ends[0])
 
-    def horizons(self, rows: Array) -> Array | None:
-        """When each of these forecasts is for, counted in horizons, if their windows overlap.
-
-        Forecasts that span the same steps share their surprises, whichever of those they are for.
-        """
-        windows, reach = self.windows[rows], self.ahead[rows].max()
-        if (np.diff(self.origins[np.unique(windows)]) >= reach).all():
-            return None
-        steps = self.origins[windows] + self.ahead[rows]
-        return np.asarray((steps - steps.min() + 0.5) / reach)
-
 
 class Cutoffs(NamedTuple):
     """The `rows` that have a cutoff, and `times`: those of all rows, and then their cutoffs."""

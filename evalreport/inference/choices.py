@@ -36,13 +36,13 @@ def _automatic(model: Estimate, *, of_pair: bool) -> Method:
         method = fold_scores.FOLD_T_OF_PAIRS if of_pair else fold_scores.FOLD_T
     elif design.of_series:
         method = influence.SERIES
+    elif design.batches and (kind != "extreme" or design.splits.folds == 1):
+        method = influence.BATCHES
     elif design.splits.folds == 1:
         method = _on_one_test_set(model, of_pair=of_pair)
     # A maximum has no influences, and training scores count a row many times in a repeat.
     elif kind == "extreme" or design.scored is not None:
         method = _by_splits(model, of_pair=of_pair)
-    elif design.spans is not None:
-        method = influence.SPANS
     elif design.splits.kind == "kfold":
         method = influence.FOLDS
     else:
@@ -145,7 +145,10 @@ _FOLDS = (
         ),
         "needs several folds, not one test set, and for scores by fold their test_share",
     ),
-    Need(lambda _, design: design.spans is None, "counts each cutoff, though the windows overlap"),
+    Need(
+        lambda _, design: not (design.batches and design.batches.overlap),
+        "counts each cutoff, though the windows overlap",
+    ),
     Need(
         lambda metric, design: not design.is_pooled(metric),
         "needs a score for each fold, and some test folds are too small or lack a class",

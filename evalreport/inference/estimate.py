@@ -14,6 +14,7 @@ from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.statistic import Resample, Statistic, resample_here
 from evalreport.resampling.splits import Splits
 from evalreport.stats import resampling, tuned
+from evalreport.stats.batches import Batches, batches
 from evalreport.stats.influence import Influences
 
 
@@ -110,8 +111,8 @@ class Design:
 
         Very many rows or groups are gathered into random blocks.
         """
-        if self.spans is not None:
-            return np.unique(self.spans * tuned.STRETCHES // 1, return_inverse=True)[1]
+        if self.batches:
+            return np.asarray(self.batches.codes[self.fold_codes])
         if self.splits.kind == "time" and self.periods and self.scored is None:
             return self._stretches()
         groups = self.truth_once.groups
@@ -121,19 +122,23 @@ class Design:
         return np.asarray(resampling.units(int(codes.max()) + 1)[codes])
 
     @cached_property
-    def spans(self) -> Array | None:
-        """Where a backtest's windows overlap: the time of each row of `once`, counted in spans.
-
-        A span is about one horizon long, and takes the place of a fold, which is not independent.
-        """
+    def batches(self) -> Batches | None:
+        """The folds in batches, if they are in time and too many or too alike to count singly."""
+        if not self.periods or self.scored is not None:
+            return None
         backtest = self.history.backtest if self.history else None
-        if backtest is None or not self.periods or self.scored is not None:
-            return None
-        horizons = backtest.horizons(self.once[0])
-        if horizons is None:
-            return None
-        length = horizons.max() + horizons.min()
-        return np.asarray(horizons / length * np.clip(int(length + 1e-9), 1, tuned.MOST_SPANS))
+        if backtest is None:
+            return batches(np.arange(self.splits.folds), 1) if self.splits.kind == "time" else None
+        if self.splits.folds == 1:
+            return Batches(np.zeros(1, int), 1, 1, overlap=False)
+        windows = backtest.windows[[rows[0] for rows in self.rows]]
+        return batches(backtest.origins[windows], int(backtest.ahead[self.once[0]].max()))
+
+    @cached_property
+    def fold_codes(self) -> Array:
+        """The fold of each row of `once`."""
+        sizes = [len(rows) for rows in self.rows[: self.splits.folds]]
+        return np.asarray(np.repeat(np.arange(len(sizes)), sizes)[self.once[1]])
 
     def _stretches(self) -> Array:
         """A code for each row of `once`, which cuts each fold into stretches of time."""

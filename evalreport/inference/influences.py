@@ -32,13 +32,26 @@ def of_design(estimate: Estimate) -> Influences:
         strata = _between_strata(table.mean(axis=0), design)
         influences = replace(Influences.of_repeats(by_repeat, _df(shares)), strata=strata)
     scores = estimate.scores if estimate.by_split else np.zeros(0)
-    if design.spans is not None:
-        scores = _by_span(statistics[0], design.spans)
+    if estimate.pooled and design.splits.kind == "time" and by_row[0] is not None:
+        # A forecast's luck at its cutoff moves a whole fold, also where folds are scored together.
+        scores = estimate.value + design.splits.folds * np.bincount(design.fold_codes, by_row[0])
     return replace(influences, split_scores=scores, training=training(design, estimate.rarest))
 
 
-def of_series(estimate: Estimate) -> Influences:
-    """The influences of whole series, with nothing for what their times have in common."""
+def of_batches(estimate: Estimate) -> Influences:
+    """The influences of batches of folds in time, scaled for what their windows share."""
+    batches = estimate.design.batches
+    assert batches is not None
+    if not batches.codes.any():
+        raise NotEstimable(
+            "One cutoff cannot show how forecasts from another would do. Add earlier cutoffs."
+        )
+    influences = of_units(estimate).scaled(math.sqrt(batches.factor))
+    return replace(influences, df=min(influences.df, batches.df))
+
+
+def of_units(estimate: Estimate) -> Influences:
+    """The influences of the design's units alone, with no term for training or for whole fits."""
     return replace(of_design(estimate), split_scores=np.zeros(0), training=TrainingRule())
 
 
@@ -79,13 +92,6 @@ def weighed_truth(estimate: Estimate) -> Truth:
     if isinstance(estimate.metric, GradeMetric):
         return weighed(estimate.metric.column, estimate.truth, estimate.once)
     return estimate.truth
-
-
-def _by_span(statistic: Statistic, spans: Array) -> Array:
-    """The score in each span of time, or none at all if one has no score."""
-    codes = np.unique(spans // 1, return_inverse=True)[1]
-    scores = statistic.resampled(codes, np.eye(codes.max() + 1))
-    return scores if np.isfinite(scores).all() else np.zeros(0)
 
 
 def _shares(estimate: Estimate) -> Array:

@@ -242,7 +242,7 @@ class Learner(ABC):
         raise NotImplementedError
 
     def as_fitted(self, training: Training) -> "tuple[Learner, Training]":
-        """The learner that `fit_pipeline` saves, and its rows and columns, with any that it adds."""
+        """The learner that `fit_pipeline` saves, and its training data with any added columns."""
         return self, training
 
     def fit_pipeline(self, training: Training, threshold: float | None) -> Any:

@@ -88,7 +88,10 @@ class Splitter:
             for split in split_names(splits, aside).values():
                 self._check_apart(split)
                 self._check_trainable(split)
-        return self._with_periods_stated(splits), aside
+        if splits.kind == "holdout" and self._is_forward(splits):
+            text = f"{splits.description}. Intervals treat {PERIODS} successive periods as groups"
+            splits = replace(splits, description=text)
+        return splits, aside
 
     @cached_property
     def final_from(self) -> Cutoff | None:
@@ -220,13 +223,7 @@ class Splitter:
         splits = backtest_splits(backtest, tests)
         for split in splits.splits if backtest.has_history else ():
             self._check_trainable(split)
-        return self._with_periods_stated(splits)
-
-    def _with_periods_stated(self, splits: Splits) -> Splits:
-        if splits.kind != "holdout" or not self._is_forward(splits):
-            return splits
-        text = f"{splits.description}. Intervals treat {PERIODS} successive periods as groups"
-        return replace(splits, description=text)
+        return splits
 
     def _adjectives(self) -> str:
         """The adjectives of a split's description, such as "stratified "."""

@@ -17,8 +17,11 @@ RARE_CLASS = 40
 # A fold in time is cut into this many stretches, and this times A allows for their likeness.
 STRETCHES = 3
 TIME_CAP = 0.5
-# Overlapping windows are gathered into at most this many spans of time.
-MOST_SPANS = 12
+# More folds in time than this, or windows that overlap, are gathered into batches: one for each
+# horizon that they span, within these bounds. The variance is then multiplied by the allowance.
+MOST_LONE_WINDOWS = 12
+BATCHES = (4, 6)
+BATCH_ALLOWANCE = 1.25
 # The limit on the skewed side lies 1 + SKEW × skewness² times as far out, up to MOST_STRETCH.
 SKEW = 5.0
 MOST_STRETCH = 3.0

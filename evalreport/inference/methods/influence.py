@@ -1,6 +1,6 @@
 """The default method, in the words that suit each design: influences summed by independent unit."""
 
-from evalreport.inference.influences import of_design, of_series
+from evalreport.inference.influences import of_batches, of_design, of_units
 from evalreport.inference.methods.method import ONE_FIT, Method
 from evalreport.results.scores import MethodInfo
 
@@ -38,20 +38,21 @@ STRETCHES = Method(
     ),
     of_design,
 )
-SPANS = Method(
-    "overlapping_windows",
+BATCHES = Method(
+    "batches",
     MethodInfo(
-        title="Spans of time, for overlapping windows",
+        title="Batches of cutoffs",
         own=True,
-        phrase="evalreport's own approximate variance over spans of time as long as the horizon, "
-        "which allows for overlapping windows and was set by simulation",
-        description="Windows that overlap share their surprises, so the cutoffs are not counted. "
-        "The tested time is cut into spans of about one horizon, and each into three stretches, "
-        "which hold all the forecasts for their times. To their spread it adds an allowance for "
-        "their likeness, and one for whatever moves a whole span. It takes the spans to be alike.",
+        phrase="the variance between batches of successive test windows, corrected for any overlap "
+        "(Diebold and Mariano, 1995), with an allowance of evalreport's own that was set by "
+        "simulation",
+        description="Windows that overlap or follow closely share their surprises, so they are "
+        "gathered into four to six batches, and those are counted. The spread between batches is "
+        "widened by how far their windows overlap. It takes the batches to be alike, which they "
+        "are not if the data drift.",
         approximate=True,
     ),
-    of_design,
+    of_batches,
 )
 SERIES = Method(
     "series",
@@ -63,7 +64,7 @@ SERIES = Method(
         "each moves a difference. It describes these test periods, not later ones: a shock that "
         "the series share counts as evidence in each of them. No decision or gate uses it.",
     ),
-    of_series,
+    of_units,
 )
 TEST_ROWS = Method(
     "test_rows",

@@ -28,6 +28,8 @@ SOURCES = {
     "cross-validated algorithms on multiple data sets. Machine Learning 100:285–304.",
     "Cox, 1958": "Cox DR (1958). Two further applications of a model for binary regression. "
     "Biometrika 45:562–565.",
+    "Diebold and Mariano, 1995": "Diebold FX, Mariano RS (1995). Comparing predictive accuracy. "
+    "Journal of Business & Economic Statistics 13:253–263.",
     "DeLong et al., 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas "
     "under two or more correlated receiver operating characteristic curves: a nonparametric "
     "approach. Biometrics 44:837–845.",

@@ -19,6 +19,7 @@ _VERBS = {
     "worse": "does worse than",
     "equivalent": "is equivalent to",
     "inconclusive": "cannot be told from",
+    verdicts.UNTESTED: "cannot be tested against",
 }
 
 
@@ -30,7 +31,7 @@ class _Both(NamedTuple):
 
 
 def _pairs(view: DatasetView, across: AcrossSeries, model: str) -> list[_Both]:
-    """A model's pairs that have a sound test of each kind, with the baseline's first."""
+    """A model's sound pairs that were tested across series, with the baseline's first."""
     by_rival = {
         pair.seen_from(model).b: pair.seen_from(model)
         for pair in across.comparisons
@@ -39,7 +40,7 @@ def _pairs(view: DatasetView, across: AcrossSeries, model: str) -> list[_Both]:
     pairs: dict[str, _Both] = {}
     for pair in (pair.seen_from(model) for pair in view.pairs_by_model[model]):
         other = by_rival.get(pair.b)
-        is_sound = pair.tested and not verdicts.is_void(view, pair)
+        is_sound = not verdicts.is_void(view, pair)
         if other and other.tested and other.metric == pair.metric and is_sound:
             pairs.setdefault(pair.b, _Both(pair, other))
     return [
@@ -56,9 +57,9 @@ def _claims(view: DatasetView, pairs: Sequence[Comparison]) -> str:
     rivals: dict[str, list[str]] = {}
     for pair in pairs:
         name = view.dataset.spoken(pair.b) if pair.b == BASELINE else view.label(pair.b)
-        rivals.setdefault(pair.verdict, []).append(name)
+        rivals.setdefault(verdicts.word(view, pair), []).append(name)
     return ", and ".join(
-        f"{verb} {joined(rivals[verdict], 'models', 'or' if verdict == 'inconclusive' else 'and')}"
+        f"{verb} {joined(rivals[verdict], 'models', 'or' if verb.startswith('cannot') else 'and')}"
         for verdict, verb in _VERBS.items()
         if verdict in rivals
     )
@@ -74,7 +75,13 @@ def _answers(
     """Both answers where they differ, and otherwise that they agree."""
     differing = [both for both in pairs if _side(both.in_time) != _side(both.across)]
     if not differing:
-        return f"Across the {_units(across)}, {subject} gets the same verdicts as over time."
+        shown = any(_side(both.across) for both in pairs)
+        outcome = (
+            "gets the same verdicts as over time" if shown else "is not shown to differ either"
+        )
+        return (
+            f"For other series like these {across.units:,}, at the same times, {subject} {outcome}."
+        )
     periods = count(view.dataset.split.folds, "cutoff" if forecast.cutoffs else "test period")
     return (
         f"For later times, judged by {periods}, {subject} "
