@@ -40,8 +40,9 @@ $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[dev]'
-	@# A reference for the tests. What it needs for survival curves would hold pandas at 2.
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps dcurves
+	@# These would hold pandas at 2, though what the tests use of them works on 3.
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps dcurves \
+		statsforecast adagio coreforecast fugue tqdm triad utilsforecast
 	touch $@
 
 # Only what users install is held down, to the lowest version with a wheel for this Python.
@@ -50,7 +51,7 @@ $(LOWEST)/.installed: $(INSTALLED)
 	rm -rf $(LOWEST)
 	$(BIN)/uv venv --quiet --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip compile --quiet --python $(LOWEST)/bin/python --resolution lowest-direct \
-		--only-binary :all: --extra optuna --extra skops --no-deps -o $(LOWEST)/versions.txt pyproject.toml
+		--only-binary :all: --extra forecast --extra optuna --extra skops --no-deps -o $(LOWEST)/versions.txt pyproject.toml
 	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python \
-		--constraints $(LOWEST)/versions.txt --editable '.[dev]'
+		--constraints $(LOWEST)/versions.txt --editable '.[dev,forecast]'
 	touch $@

@@ -1,4 +1,4 @@
-"""The benchmarks of growth: many classes, and many models."""
+"""The benchmarks of growth: many classes, many models, and many series."""
 
 import os
 from collections.abc import Callable
@@ -15,6 +15,21 @@ _GRADED = """datasets.d = { task = "scores", id = "id" }
 metrics.passed = { column = "passed", higher_is_better = true }
 evaluation.examples = true
 """
+_BACKTEST = """evaluation.metrics = ["mase", "coverage", "wql"]
+evaluation.baseline = { strategy = "seasonal_naive", period = 12 }
+datasets.d.path = "backtest.csv"
+datasets.d.history = "history.csv"
+datasets.d.task = "regression"
+datasets.d.target = "y"
+datasets.d.time = "ds"
+datasets.d.series = "unique_id"
+datasets.d.cutoff = "cutoff"
+"""
+_FITTED = {
+    "as read": "",
+    "with lags": 'models.lags = { estimator = "Ridge", lags = [1, 12] }\n',
+    "with a forecaster": 'models.drift.forecaster = "statsforecast.models.RandomWalkWithDrift"\n',
+}
 
 
 def labelled_study(folder: Path, rows: int, classes: int, models: int = 1) -> Path:
@@ -69,6 +84,39 @@ def models(setting: Setting) -> Rounds:
             for count, seconds in zip((100, 200), more, strict=True):
                 measures[f"CPU time, {count} {kind} models over 30"] = seconds, few
         yield measures
+
+
+def backtest_study(folder: Path, series: int) -> Path:
+    """Three models' forecasts and intervals from 4 cutoffs of 6 months, after 8 years."""
+    random, months = np.random.default_rng(0), pd.date_range("2010-01-01", periods=120, freq="MS")
+    ids, steps = np.indices((series, len(months))).reshape(2, -1)
+    mean = random.lognormal(5, 1, series)[ids] * (1 + 0.2 * np.sin(steps * np.pi / 6))
+    y = mean * random.normal(1, 0.1, len(ids))
+    history = pd.DataFrame({"unique_id": ids, "ds": months[steps], "y": y.round(2)})
+    history.to_csv(folder / "history.csv", index=False)
+    table = history.assign(cutoff=months[steps // 6 * 6 - 1])
+    text = _BACKTEST
+    for name in "abc":
+        point = mean * random.normal(1, 0.03, len(ids))
+        table[[name, f"{name}-lo", f"{name}-hi"]] = (point[:, None] * [1, 0.87, 1.13]).round(2)
+        quantiles = f'{{ "0.1" = "{name}-lo", "0.9" = "{name}-hi" }}'
+        text += f'models.{name}.predictions = {{ column = "{name}", quantiles = {quantiles} }}\n'
+    table[steps >= 96].to_csv(folder / "backtest.csv", index=False)
+    (folder / "study.toml").write_text(text)
+    return folder / "study.toml"
+
+
+def series(setting: Setting) -> Rounds:
+    def seconds(count: int, model: str) -> float:
+        study = backtest_study(setting.folder, count)
+        study.write_text(study.read_text() + model)
+        return _cpu_seconds(setting, study)
+
+    while True:
+        yield {
+            f"CPU time, 3,000 series over 300, {kind}": (seconds(3_000, model), seconds(300, model))
+            for kind, model in _FITTED.items()
+        }
 
 
 def _cpu_seconds(setting: Setting, study: Path) -> float:

@@ -29,7 +29,7 @@ CASES = {
             serving.edit,
         ),
         *(footprint.wide, footprint.cache, footprint.cluster, footprint.scale),
-        *(growth.classes, growth.models),
+        *(growth.classes, growth.models, growth.series),
     )
 }
 

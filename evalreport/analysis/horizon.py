@@ -12,7 +12,7 @@ from evalreport.stats.disclosure import FEWEST_ROWS
 _MOST_STEPS, _FEWEST_SEASONS = 28, 8
 
 
-class Run(NamedTuple):
+class Span(NamedTuple):
     """The rows whose keys lie from `first` to `last`."""
 
     first: int
@@ -25,11 +25,11 @@ def steps_ahead(test_set: TestSet, history: History) -> list[Array]:
     return [history.ahead(split.train, split.test) for split in test_set.design.splits.splits]
 
 
-def step_runs(test_set: TestSet, history: History) -> tuple[Array, list[Run]]:
+def step_runs(test_set: TestSet, history: History) -> tuple[Array, list[Span]]:
     return runs_of(np.concatenate(steps_ahead(test_set, history)), test_set.truth, _MOST_STEPS)
 
 
-def runs_of(keys: Array, truth: Truth, most: int, season: int = 1) -> tuple[Array, list[Run]]:
+def runs_of(keys: Array, truth: Truth, most: int, season: int = 1) -> tuple[Array, list[Span]]:
     """Each row's run, and the runs: at most about `most`, of consecutive keys."""
     distinct, places = np.unique(keys, return_inverse=True)
     sizes = np.bincount(places, truth.relative_weights > 0)
@@ -50,7 +50,7 @@ def runs_of(keys: Array, truth: Truth, most: int, season: int = 1) -> tuple[Arra
     codes = np.searchsorted(starts, places, "right") - 1
     lasts = distinct[np.array([*starts[1:], len(distinct)]) - 1]
     runs = zip(distinct[starts], lasts, np.bincount(codes), strict=True)
-    return codes, [Run(int(first), int(last), int(rows)) for first, last, rows in runs]
+    return codes, [Span(int(first), int(last), int(rows)) for first, last, rows in runs]
 
 
 def means_by(codes: Array, values: Array, truth: Truth, length: int = 0) -> Array:

@@ -80,6 +80,12 @@ def read_history(
     if cutoffs:
         with within("cutoff"):
             backtest = backtest_of(cutoffs, cells.table, times, series, clock.steps, clock.off)
+        earlier = len(y) - len(cutoffs.rows)
+        if earlier:
+            text = (
+                f"Of the rows, {len(cutoffs.rows):,} are forecasts, and {earlier:,} only history."
+            )
+            readings.insert(0, Reading(text=text))
     return History(
         y=y,
         series=series,

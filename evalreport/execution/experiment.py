@@ -180,7 +180,8 @@ class Experiment:
     def curve(self) -> tuple[tuple[Split, ...], ...]:
         """For each size of the learning curve, the first repeat with that many training rows."""
         spec = self.evaluation.learning_curve
-        if not (spec and self.splitter.trains):
+        learners = (model.learner for name, model in self.models.items() if name != BASELINE)
+        if not (spec and any(learner.trains and learner.predicts_rows for learner in learners)):
             return ()
         points = {}
         for share in sorted(spec.sizes):

@@ -12,7 +12,8 @@ from evalreport.metrics import counts, losses
 from evalreport.metrics.metric import SMALL_FOLD, Metric, Requirements, loss
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.statistic import OfMeans, quantiles_of
-from evalreport.results.quantiles import as_percent, nominal
+from evalreport.results.scores import nominal
+from evalreport.results.wording import as_percent
 
 
 def _pinball(truth: Truth, prediction: Prediction) -> Array:

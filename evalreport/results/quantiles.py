@@ -1,10 +1,9 @@
 """Predicted quantiles: whether a model's intervals hold as many true values as they claim."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 from evalreport.results.base import Number, Record
-from evalreport.results.scores import Score
+from evalreport.results.scores import Score, nominal
 
 # `close` and `unsure` both allow the nominal level, or nearly. Only `close` rules out a large miss.
 Trust = Literal["narrow", "wide", "close", "unsure"]
@@ -48,15 +47,6 @@ class QuantileCheck(Record):
     @property
     def nominal(self) -> float:
         return nominal([share.level for share in self.by_level])
-
-
-def nominal(levels: Sequence[float]) -> float:
-    """The share of true values that should lie between the lowest and the highest quantile."""
-    return round(levels[-1] - levels[0], 9)
-
-
-def as_percent(level: float) -> str:
-    return f"{100 * level:.6g}%"
 
 
 def in_points(share: float | None, level: float) -> str:

@@ -1,7 +1,7 @@
 """Scores, their intervals, and the differences between models."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from pydantic import JsonValue, model_validator
@@ -299,3 +299,8 @@ class Conclusion(Record):
     def support(self) -> str:
         """The text after the decision."""
         return self.text.removeprefix(self.decision).strip() if self.decision else ""
+
+
+def nominal(levels: Sequence[float]) -> float:
+    """The share of true values that should lie between the lowest and the highest quantile."""
+    return round(levels[-1] - levels[0], 9)

@@ -38,6 +38,11 @@ def percent(share: float) -> str:
     return rounded(text, 100 * share)
 
 
+def as_percent(level: float) -> str:
+    """A stated level as a percentage, unrounded: "80%", or "97.5%"."""
+    return f"{100 * level:.6g}%"
+
+
 def quoted(name: str) -> str:
     return f'"{name if len(name) <= 80 else name[:79] + "…"}"'
 

@@ -27,7 +27,9 @@ def batches(origins: NDArray[Any], horizon: int) -> Batches | None:
     count, overlap = len(origins), bool((np.diff(origins) < horizon).any())
     if not overlap and count <= tuned.MOST_LONE_WINDOWS:
         return None
-    size = min(int(np.clip(np.ptp(origins) // horizon, *tuned.BATCHES)), count)
+    size = min(
+        int(np.clip(np.ptp(origins) // horizon, tuned.FEWEST_BATCHES, tuned.MOST_BATCHES)), count
+    )
     codes = np.arange(count) * size // count
     covariance = np.zeros((size, size))
     for origin, code in zip(origins, codes, strict=True):

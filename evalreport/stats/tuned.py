@@ -20,7 +20,8 @@ TIME_CAP = 0.5
 # More folds in time than this, or windows that overlap, are gathered into batches: one for each
 # horizon that they span, within these bounds. The variance is then multiplied by the allowance.
 MOST_LONE_WINDOWS = 12
-BATCHES = (4, 6)
+FEWEST_BATCHES = 4
+MOST_BATCHES = 6
 BATCH_ALLOWANCE = 1.25
 # The limit on the skewed side lies 1 + SKEW × skewness² times as far out, up to MOST_STRETCH.
 SKEW = 5.0

@@ -72,7 +72,13 @@ def tables():
     days, store = pd.date_range("2024-01-01", periods=500).repeat(3), np.tile([1, 2, 3], 500)
     units = 20 * store + 9 * (days.day_of_week > 4) + np.random.default_rng(1).normal(size=1500)
     tables["stores"] = {"day": days, "store": store, "units": units}
+    history = pd.DataFrame({"unique_id": store, "ds": days, "y": units})
+    backtest = history[-420:].assign(cutoff=days[-421:-1:42].repeat(42))
+    mean = 20 * backtest.unique_id + 9 * (backtest.ds.dt.day_of_week > 4)
+    backtest = backtest.assign(**{"ETS": mean, "ETS-lo-80": mean - 0.6, "ETS-hi-80": mean + 0.6})
     return tables | {
+        "history": history,
+        "backtest": backtest,
         "graded": graded | {"prompt": np.where(prompt, "reworded", "current")},
         "loans": loans | {"repaid": yes_no(income + noise() > 0)},
         "here": {"severity": risk, "died": yes_no(risk + noise() > 1.3)},
@@ -109,10 +115,13 @@ LESSONS = {
     "Several rows for each subject": lambda d, _: (
         verdict(d, "neighbours", "baseline") == "inconclusive"
     ),
-    "One series": lambda d, _: d.conclusion.winner == "log",
+    "A backtest": lambda d, _: (
+        verdict(d, "ets", "baseline") == "better" and d.models["ets"].quantiles.trust == "narrow"
+    ),
     "Many series": lambda d, _: (
         (verdict(d, "store-mean", "baseline"), verdict(d, "calendar", "baseline"))
         == ("worse", "better")
+        and verdict(d, "lagged", "baseline") == "better"
     ),
     "Survey weights": lambda d, _: verdict(d, "weighted", "unweighted") == "better",
     "Rates with exposure": beats_baseline,

@@ -58,7 +58,7 @@ def test_no_key_with_path_in_its_name_lacks_the_annotation():
         for key in table.get("properties", ())
         if re.search("path|file", key)
     ]
-    assert len(keys) == 6
+    assert len(keys) == 7
     assert all(any(isinstance(mark, FileKey) for mark in key.metadata) for key in keys)
 
 

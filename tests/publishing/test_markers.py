@@ -110,7 +110,7 @@ time = "day"
 series = "shop"
 features = ["a", "income", "job"]
 slices = ["shop", "income"]
-evaluation = {{ metrics = ["mae", "mase"], split = {{ folds = 2 }}, explain = true }}
+evaluation = {{ metrics = ["mae", "mase"], split = {{ folds = 2 }}, explain = true, quantiles = [0.1, 0.9] }}
 
 [datasets.items]
 task = "scores"
@@ -203,6 +203,11 @@ method = "bayesian"
 estimator = "Ridge"
 datasets = ["sales"]
 
+[models.banded]
+estimator = "QuantileRegressor"
+lags = [2]
+datasets = ["sales"]
+
 [models.old]
 scores = {{ path = "graded.csv", where = {{ model = "old" }} }}
 datasets = ["items", "folds"]
@@ -281,10 +286,10 @@ class Planter:
         )
 
     def sales(self):
-        shops = [*np.repeat(["east", "west"], 80), *[self.text()] * 3]
-        days = pd.date_range("2024-01-01", periods=80)
+        shops = [*np.repeat(["east", "west", "north", "south"], 40), *[self.text()] * 3]
+        days = pd.date_range("2024-01-01", periods=40)
         table = self.people(len(shops) + 1)[["a", "income", "job"]][:-1]
-        return table.assign(shop=shops, day=[*days, *days, *days[-3:]], y=self.amounts(len(shops)))
+        return table.assign(shop=shops, day=[*[*days] * 4, *days[-3:]], y=self.amounts(len(shops)))
 
     def graded(self):
         items = pd.DataFrame({"question": self.texts(60), "topic": self.among(["law", "art"], 60)})

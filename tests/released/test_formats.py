@@ -20,6 +20,7 @@ from evalreport.study.study import read_study
 from tests.released.files import write_files
 from tests.released.scores import moved
 from tests.report.filled import words
+from tests.topics.forecast import backtests
 
 HERE = Path(__file__).parent
 FORMATS = [HERE / f"format-{number}" for number in range(1, FORMAT + 1)]
@@ -94,6 +95,16 @@ def test_the_study_of_scores_builds(project):
     project.write("graded.csv", "\n".join(["item,attempt,seed,passed,again,suite", *lines]))
     dataset = project.dataset(project.folder / "added-scores.toml")
     assert [(each.samples, each.runs) for each in dataset.items.models.values()] == [(2, 2), (2, 1)]
+
+
+def test_the_study_of_a_backtest_builds(project, monkeypatch):
+    pytest.importorskip("statsforecast")
+    monkeypatch.setattr("evalreport.execution.fits.Workload.stays_here", True)
+    shutil.copy(HERE / "additions/added-backtest.toml", project.folder)
+    project.write("history.csv", backtests.series(3))
+    project.write("backtest.csv", backtests.backtest(backtests.series(3)))
+    models = project.dataset(project.folder / "added-backtest.toml").models.values()
+    assert all(score.value is not None for model in models for score in model.metrics.values())
 
 
 def keys_set(value):

@@ -32,7 +32,8 @@ def _advice(evaluated: Evaluated, pair: Comparison) -> str:
     if is_ahead and evaluated.dataset.primary(evaluated.name).low is not None:
         # The next step knows whether the rows or the spread between runs leave the doubt.
         reason = pair.next_step.reason if pair.next_step and evaluated.result.runs else None
-        more = "cutoffs" if evaluated.experiment.dataset.backtest else "test rows"
+        forecast = evaluated.dataset.forecast
+        more = "cutoffs" if forecast and forecast.cutoffs else "test rows"
         advice.append(reason or f"More {more} could settle it.")
     if of_answers and threshold_may_help(evaluated.result):
         advice.append("It ranks rows better than chance, so try another threshold.")

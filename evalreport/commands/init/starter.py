@@ -22,6 +22,7 @@ from evalreport.data.io.sources import read_file
 from evalreport.data.parsing.cells import Cells
 from evalreport.metrics.prediction import Array
 from evalreport.results.base import TaskName
+from evalreport.tasks import task_named
 from evalreport.tasks.labels import fold
 from evalreport.tasks.task import Task
 
@@ -45,10 +46,10 @@ def init(
     name = unreserved(name, "data")
     study = output or Path(f"{name}.toml")
     check_new(study)
-    spec = read_options(read, str(data))
+    spec, is_forecast = read_options(read, str(data)), task is None or task_named(task).forecasts
     try:
         cells = Cells(read_file(data, target, spec), spec)
-        layout = None if task == "classification" else backtest_in(cells, target, data, history)
+        layout = backtest_in(cells, target, data, history) if is_forecast else None
         if history and not layout:
             raise Refused('has no column of cutoffs, such as "cutoff", which --history goes with.')
         outline = layout or outline_of(cells, target, task)
@@ -82,7 +83,9 @@ def _of_backtest(
     )
     of_quantiles = ["coverage", "wql"] if layout.levels[1:] else ["wql"] * len(layout.levels)
     has_points = all("column" in keys for keys in layout.models.values())
-    naive = sorted(column for column in models if fold(column) in ("naive", "seasonalnaive"))
+    # A naive forecast in the table is the baseline, which would otherwise stand there twice.
+    rules = ("seasonalnaive",) if layout.period > 1 else ("naive", "seasonalnaive")
+    naive = sorted((column for column in models if fold(column) in rules), key=fold)
     values = {
         "title": f"Forecasting {layout.target}",
         "name": name,

@@ -1,8 +1,8 @@
 """The checks that a model's intervals are not too narrow, and that its quantiles do not cross."""
 
 from evalreport.analysis.checks.check import Evaluated, Remarks, model_check, note, warning
-from evalreport.results.quantiles import as_percent, held
-from evalreport.results.wording import count, percent
+from evalreport.results.quantiles import held
+from evalreport.results.wording import as_percent, count, percent
 
 # Crossed quantiles are a warning, not a note, from this share of the rows.
 _MANY = 0.05

@@ -17,8 +17,8 @@ from evalreport.metrics.prediction import Prediction, Truth
 from evalreport.metrics.quantiles import covered
 from evalreport.metrics.statistic import OfMeans, quantiles_of
 from evalreport.results.base import BASELINE
-from evalreport.results.quantiles import LevelShare, QuantileCheck, StepCoverage, Trust, nominal
-from evalreport.results.scores import Score
+from evalreport.results.quantiles import LevelShare, QuantileCheck, StepCoverage, Trust
+from evalreport.results.scores import Score, nominal
 from evalreport.stats.disclosure import FEWEST_ROWS
 
 # Coverage is close within this many points of its level, and within half of the misses it allows.

@@ -10,9 +10,9 @@ from evalreport.report.charts.xy import Point
 from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView, TestSetView
-from evalreport.results.quantiles import QuantileCheck, Trust, as_percent, held, in_points
+from evalreport.results.quantiles import QuantileCheck, Trust, held, in_points
 from evalreport.results.rounding import decimals, number
-from evalreport.results.wording import count, joined
+from evalreport.results.wording import as_percent, count, joined
 
 _CLAIMS: dict[Trust | None, str] = {
     "close": "can be trusted",

@@ -8,7 +8,8 @@ from evalreport.report.blocks import leaves
 from evalreport.report.figures import Cell, Figure
 from evalreport.report.view import dataset_views
 from evalreport.results.rounding import places_apart
-from evalreport.topics.forecast import naive, section
+from evalreport.topics.forecast import section
+from evalreport.topics.forecast.section import naive
 from tests.report import factory
 from tests.topics.forecast.test_forecasts import DAY, folds, found, panel, repeated, study
 

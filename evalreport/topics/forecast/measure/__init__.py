@@ -10,7 +10,7 @@ import numpy as np
 from evalreport.analysis import hooks
 from evalreport.analysis.checks.lags import near_lags, reach_of
 from evalreport.analysis.hooks import Fields
-from evalreport.analysis.horizon import Run, means_by, runs_of, step_runs, steps_ahead
+from evalreport.analysis.horizon import Span, means_by, runs_of, step_runs, steps_ahead
 from evalreport.analysis.testset import TestSet, TestSets
 from evalreport.data.history import History
 from evalreport.data.lengths import length_of
@@ -176,7 +176,7 @@ class _Backtest:
         return steps_ahead(self.test_set, self.history)
 
     @cached_property
-    def _step_bins(self) -> tuple[Array, list[Run]]:
+    def _step_bins(self) -> tuple[Array, list[Span]]:
         return step_runs(self.test_set, self.history)
 
     def by_step(self) -> Iterator[StepErrors]:

@@ -20,9 +20,8 @@ from evalreport.results.forecast import (
     StepErrors,
     steps_ahead,
 )
-from evalreport.results.quantiles import as_percent
 from evalreport.results.rounding import decimals, number, places_apart
-from evalreport.results.wording import count, joined, shorten
+from evalreport.results.wording import as_percent, count, joined, shorten
 from evalreport.topics.forecast.section import naive, series
 
 # The figures' tables have this many models, and a chart has this many.

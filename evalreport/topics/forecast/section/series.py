@@ -6,6 +6,7 @@ from typing import NamedTuple
 from evalreport.report import verdicts
 from evalreport.report.blocks import Blocks, Details, Paragraph
 from evalreport.report.figures import Cell, Table, TableColumn
+from evalreport.report.formats import p_text
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.forecast import AcrossSeries, Forecast
@@ -101,7 +102,11 @@ def _table(view: DatasetView, across: AcrossSeries, pairs: Sequence[_Both]) -> T
     places = verdicts.places_for(pair for both in pairs for pair in both)
 
     def cells(tests: Sequence[Comparison]) -> list[Cell]:
-        return [verdicts.cell(view, p, verdicts.difference_cell(p, places).detail) for p in tests]
+        details = (
+            (verdicts.difference_cell(p, places).detail, p_text(p.p_adjusted)) for p in tests
+        )
+        texts = ("; ".join(filter(None, parts)) for parts in details)
+        return [verdicts.cell(view, pair, text) for pair, text in zip(tests, texts, strict=True)]
 
     in_time, of_series = zip(*pairs, strict=True)
     return Table.of(
