@@ -110,7 +110,10 @@ time = "day"
 series = "shop"
 features = ["a", "income", "job"]
 slices = ["shop", "income"]
-evaluation = {{ metrics = ["mae", "mase"], split = {{ folds = 2 }}, explain = true, quantiles = [0.1, 0.9] }}
+evaluation.metrics = ["mae", "mase"]
+evaluation.quantiles = [0.1, 0.9]
+evaluation.split.folds = 2
+evaluation.explain = true
 
 [datasets.items]
 task = "scores"

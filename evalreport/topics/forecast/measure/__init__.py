@@ -154,9 +154,10 @@ class _Backtest:
         )
         actual = self._means(self._truth.values, codes)
         predicted = {name: self._means(runs[0], codes) for name, runs in self._predicted.items()}
+        # A constant baseline's quantiles are single rows' values.
         bands = {
             name: [self._means(quantiles[:, end], codes) for end in (0, -1)]
-            for name in predicted
+            for name in (name for name in predicted if name != BASELINE)
             if (quantiles := self.test_set.predicted(name).quantiles) is not None
             if quantiles.shape[1] > 1
         }
