@@ -56,85 +56,48 @@ class Future:
 
         If all have a target, the rows to forecast are the next `steps` of the file's series.
         """
-        saved, table = facts["forecast"], cells.table
-        time = [find_column(name, table.names, _NEEDED) for name in saved["time"]["column"]]
-        keys = [find_column(name, table.names, _NEEDED) for name in saved["keys"]]
-        series, times = _series(cells, keys, saved), _times(cells, time, saved)
-        clock, y = later_clock(saved, times), np.full(len(series), np.nan)
-        if clock is None:
-            raise Refused(
-                f"its times do not keep to the steps of the model's, which end at "
-                f"{_label(saved_times(saved)[-1])}."
-            )
-        if table.has(facts["target"]):
-            y = cells.numbers(table.find(facts["target"])).values
-        given = np.flatnonzero(~np.isnan(y) & ~clock.off)
-        _check_once(table, series[given], clock.steps[given], given)
-        known = pd.DataFrame(
-            {
-                "series": np.concatenate([saved["series"], series[given]]),
-                "step": np.concatenate([saved["steps"], clock.steps[given]]),
-                "y": np.concatenate([saved["values"], y[given]]),
-            }
-        ).drop_duplicates(["series", "step"], keep="last")
-        last = known.groupby("series")["step"].max().reindex(range(series.max() + 1))
-        if (lacking := last.isna().to_numpy()[series]).any():
-            raise Refused(
-                f"{table.place(int(lacking.argmax()))} is of a series that the model has no value "
-                "of. Add its earlier rows, with their target."
-            )
-        last = last.fillna(0).to_numpy(np.int64)
-        wanted = np.flatnonzero(np.isnan(y) & (clock.steps > last[series]))
+        saved, file = facts["forecast"], _File.read(cells, facts)
+        known = file.known(saved)
+        last = file.last_steps(known)
         names = [n for n in facts["features"] if n not in map(lag_name, saved.get("lags", ()))]
-        past = dict(saved["features"])
-        if past:
-            newer = read_features(cells.take(given), facts, [*past], problems) if len(given) else {}
-            past = {
-                name: np.concatenate([values, newer[name].values if name in newer else y[given]])[
-                    known.index
-                ]
-                for name, values in past.items()
-            }
-        skipped = int(np.isnan(y).sum()) - len(wanted)
+        wanted = np.flatnonzero(np.isnan(file.y) & (file.steps > last))
+        skipped = int(np.isnan(file.y).sum()) - len(wanted)
         if len(wanted):
             if steps is not None:
                 raise Refused(
                     "has rows with no target, which are those to forecast. Remove --steps."
                 )
-            cells, series, at = cells.take(wanted), series[wanted], clock.steps[wanted]
-        elif not len(given):
+            cells, series, at = cells.take(wanted), file.series[wanted], file.steps[wanted]
+        elif len(file.given):
+            _check_unaided(names, saved)
+            cells, series, at = file.continued(saved, last, steps or saved["horizon"])
+            wanted = np.arange(len(at))
+        else:
             raise Refused(
                 f"has no time after {_label(saved_times(saved)[-1])}, up to which the model knows "
                 "the values. Give later rows, or rows with their target."
             )
-        else:
-            _check_unaided(names, saved)
-            firsts = np.unique(series, return_index=True)[1]
-            steps = steps or saved["horizon"]
-            limits.check(steps, limits.STEPS_AHEAD, "--steps is {}")
-            rows = firsts.repeat(steps)
-            at = last[series[rows]] + np.tile(np.arange(1, steps + 1), len(firsts))
-            labels = _later_times(saved, times[~clock.off], clock.steps[~clock.off], at)
-            frame = pd.DataFrame({name: cells.text(name).to_numpy()[rows] for name in keys})
-            cells = Cells(RawTable(frame.assign(**{time[0]: labels}).astype("string")), cells.read)
-            series, wanted = series[rows], np.arange(len(rows))
-        # Steps count from the earliest, in whole seasons so that each keeps its place in one.
-        every = np.concatenate([known["step"], at])
-        every = every - every.min() // saved["period"] * saved["period"]
-        codes = np.concatenate([known["series"], series])
-        history = History(
-            y=np.concatenate([known["y"], np.full(len(at), np.nan)]),
-            series=codes,
-            ranks=every,
-            steps=every,
-            off=np.zeros(len(every), bool),
-            names=("",) * (codes.max() + 1),
-            period=saved["period"],
-            repeated=saved["repeated"],
+        newer = read_features(
+            file.cells.take(file.given),
+            facts,
+            [*saved["features"]] if len(file.given) else [],
+            problems,
         )
-        features = read_features(cells, facts, names, problems)
+        past = {
+            name: np.concatenate(
+                [values, newer[name].values if name in newer else file.y[file.given]]
+            )[known.index]
+            for name, values in saved["features"].items()
+        }
         return Future(
-            facts, cells, features, past, history, [*keys, *time], wanted.tolist(), skipped
+            facts,
+            cells,
+            read_features(cells, facts, names, problems),
+            past,
+            _history(saved, known, series, at),
+            [*file.keys, *file.time],
+            wanted.tolist(),
+            skipped,
         )
 
     def forecast(self, model: Any, warn: Callable[[str], None]) -> Prediction:
@@ -179,6 +142,93 @@ class Future:
         return caveats
 
 
+@dataclass(frozen=True, eq=False)
+class _File:
+    """A file's rows in the saved model's terms. `given` are those whose target counts as known."""
+
+    cells: Cells
+    keys: list[str]
+    time: list[str]
+    series: Array
+    times: Array
+    steps: Array
+    y: Array
+    given: Array
+
+    @staticmethod
+    def read(cells: Cells, facts: Mapping[str, Any]) -> "_File":
+        saved, table = facts["forecast"], cells.table
+        time = [find_column(name, table.names, _NEEDED) for name in saved["time"]["column"]]
+        keys = [find_column(name, table.names, _NEEDED) for name in saved["keys"]]
+        series, times = _series(cells, keys, saved), _times(cells, time, saved)
+        clock, y = later_clock(saved, times), np.full(len(series), np.nan)
+        if clock is None:
+            raise Refused(
+                "its times do not keep to the steps of the model's, which end at "
+                f"{_label(saved_times(saved)[-1])}."
+            )
+        if table.has(facts["target"]):
+            y = cells.numbers(table.find(facts["target"])).values
+        given = np.flatnonzero(~np.isnan(y) & ~clock.off)
+        repeated = pd.MultiIndex.from_arrays([series[given], clock.steps[given]]).duplicated()
+        if repeated.any():
+            place = table.place(int(given[repeated.argmax()]))
+            raise Refused(f"{place} repeats a time of its series. Give each one row.")
+        return _File(cells, keys, time, series, times, clock.steps, y, given)
+
+    def known(self, saved: Mapping[str, Any]) -> pd.DataFrame:
+        """The saved values and then the file's, which replace any of the same series and step."""
+        columns = {"series": self.series, "steps": self.steps, "values": self.y}
+        both = {
+            name: np.concatenate([saved[name], ours[self.given]]) for name, ours in columns.items()
+        }
+        return pd.DataFrame(both).drop_duplicates(["series", "steps"], keep="last")
+
+    def last_steps(self, known: pd.DataFrame) -> Array:
+        """For each row, the last known step of its series. Refuses a series that has none."""
+        last = known.groupby("series")["steps"].max().reindex(self.series)
+        if last.hasnans:
+            raise Refused(
+                f"{self.cells.table.place(int(last.isna().argmax()))} is of a series that the "
+                "model has no value of. Add its earlier rows, with their target."
+            )
+        return np.asarray(last, np.int64)
+
+    def continued(
+        self, saved: Mapping[str, Any], last: Array, steps: int
+    ) -> tuple[Cells, Array, Array]:
+        """The cells, series and steps of so many more rows for each series."""
+        limits.check(steps, limits.STEPS_AHEAD, "--steps is {}")
+        firsts = np.unique(self.series, return_index=True)[1]
+        rows = firsts.repeat(steps)
+        at = last[rows] + np.tile(np.arange(1, steps + 1), len(firsts))
+        frame = pd.DataFrame({name: self.cells.text(name).to_numpy()[rows] for name in self.keys})
+        frame[self.time[0]] = _later_times(
+            saved, self.times[self.given], self.steps[self.given], at
+        )
+        return Cells(RawTable(frame.astype("string")), self.cells.read), self.series[rows], at
+
+
+def _history(saved: Mapping[str, Any], known: pd.DataFrame, series: Array, steps: Array) -> History:
+    """The known values, and after them the rows to forecast."""
+    codes, every = (
+        np.concatenate([known["series"], series]),
+        np.concatenate([known["steps"], steps]),
+    )
+    # Steps count from the earliest, in whole seasons so that each keeps its place in one.
+    every = every - every.min() // saved["period"] * saved["period"]
+    return History(
+        y=np.concatenate([known["values"], np.full(len(steps), np.nan)]),
+        series=codes,
+        ranks=every,
+        steps=every,
+        off=np.zeros(len(every), bool),
+        names=("",) * (codes.max() + 1),
+        period=saved["period"],
+        repeated=saved["repeated"],
+    )
+
+
 def _series(cells: Cells, keys: list[str], saved: Mapping[str, Any]) -> Array:
     """Each row's series: the code of a saved one, or a later code for a new one."""
     if not keys:
@@ -210,13 +260,6 @@ def _times(cells: Cells, names: list[str], saved: Mapping[str, Any]) -> Array:
 
 def _label(time: Any) -> str:
     return as_text(pd.Timestamp(time) if time.dtype.kind == "M" else time.item())
-
-
-def _check_once(table: RawTable, series: Array, steps: Array, rows: Array) -> None:
-    repeated = pd.MultiIndex.from_arrays([series, steps]).duplicated()
-    if repeated.any():
-        place = table.place(int(rows[repeated.argmax()]))
-        raise Refused(f"{place} repeats a time of its series. Give each one row.")
 
 
 def _check_unaided(features: list[str], saved: Mapping[str, Any]) -> None:
