@@ -21,7 +21,7 @@ from evalreport.study.schema.datasets import TimeSpec
 
 CUTOFF_NAME = re.compile(
     r"(?i)(.*[ _])?(cut[-_ ]?off|origin|vintage|as[-_ ]?of)([ _](date|time|ds))?"
-    r"|(forecast|issue)[-_ ]?(date|time)"
+    r"|(forecast|issue)[-_ ]?(date|time)|train(ing)?[-_ ]?(end|until)([ _](date|time))?"
 )
 NO_HISTORY = (
     'the backtest has no value from before its first cutoff. Give the dataset history = "FILE".'
@@ -36,7 +36,7 @@ class Backtest:
 
     A window has the forecasts from one cutoff, which lie `ahead` of it by so many steps. `times`
     ranks the rows in time, and `ends` has the last rank that each window knew. If the series are
-    `staggered`, each has cutoffs of its own, and its times count from the last of them. `origins`
+    `staggered`, each has cutoffs of its own, and they count from its last. `origins`
     has each window's cutoff in steps, and `distinct` the first row of each series and time.
     """
 
@@ -119,25 +119,49 @@ def backtest_of(
     ahead, windows = np.zeros(len(ranks), np.int64), np.full(len(ranks), -1)
     ahead[rows] = np.maximum(steps[rows] - origins, 1)
 
-    # A series that is only history ends where the others do.
-    last = pd.Series(steps).groupby(series).max().to_numpy() - ahead.max()
-    with_cutoffs = pd.Series(origins).groupby(series[rows]).max()
-    last[with_cutoffs.index] = with_cutoffs
-    before_last = origins - last[series[rows]]
-    staggered = len(np.unique(before_last)) < len(np.unique(origins))
     order, keys = times.ranks, ranks[rows]
+    staggered = _are_staggered(series[rows], origins)
     if staggered:
-        # A row that is off the clock comes after the step that it shares.
-        distinct, order = np.unique(2 * (steps - last[series]) + off, return_inverse=True)
-        origins, keys, known = (
-            before_last,
-            before_last,
-            distinct.searchsorted(2 * before_last, "right") - 1,
-        )
+        order, keys, known, origins = _from_last_cutoffs(rows, series, steps, off, origins)
     _, first, windows[rows] = np.unique(keys, return_index=True, return_inverse=True)
+    usual = np.maximum.accumulate(pd.Series(origins).groupby(windows[rows]).median().to_numpy())
     places = series * (times.ranks.max() + 1) + times.ranks
     firsts = np.sort(np.unique(places, return_index=True)[1])
-    return Backtest(cutoffs, windows, ahead, order, known[first], origins[first], firsts, staggered)
+    return Backtest(cutoffs, windows, ahead, order, known[first], usual, firsts, staggered)
+
+
+def _are_staggered(series: Array, origins: Array) -> bool:
+    """Whether series have cutoffs of their own, and are not just absent from some shared ones."""
+    own = (
+        pd.DataFrame({"series": series, "origin": origins}).drop_duplicates().sort_values("origin")
+    )
+    shared, by_series = own["origin"].unique(), own.groupby("series")["origin"]
+    most = by_series.size().max()
+    interleave = len(shared) > most and not np.diff(shared).min() >= by_series.diff().min()
+    return bool(interleave or len(shared) > 2 * most)
+
+
+def _from_last_cutoffs(
+    rows: Array, series: Array, steps: Array, off: Array, origins: Array
+) -> tuple[Array, Array, Array, Array]:
+    """Lines the series up by their last cutoffs, their last but one, and so on.
+
+    Returns each row's rank in that order and, for each of the forecasts in `rows`, its cutoff's
+    place from the end, the last rank that it knew, and its steps after its series' last cutoff.
+    """
+    low, span = min(origins.min(), 0), np.ptp(np.append(steps, origins)) + 2
+    own, places = series[rows] * span + origins - low, series * span + steps - low
+    # A series that is only history has its last step for a cutoff.
+    ends = pd.Series(places).groupby(series).max().drop(index=np.unique(series[rows]))
+    cutoffs = np.union1d(own, ends.to_numpy())
+    last = cutoffs.searchsorted((series + 1) * span) - 1
+    # A row that is off the clock comes after the step that it shares.
+    following = np.minimum(cutoffs.searchsorted(places + off), last)
+    keys = (following - last) * 4 * span + 2 * (places - cutoffs[following]) + off
+    distinct, order = np.unique(keys, return_inverse=True)
+    windows = cutoffs.searchsorted(own) - last[rows]
+    known = distinct.searchsorted(windows * 4 * span, "right") - 1
+    return order, windows, known, own - cutoffs[last[rows]]
 
 
 def _origins(cutoffs: Cutoffs, times: Times, series: Array, steps: Array, known: Array) -> Array:
@@ -157,11 +181,18 @@ def _origins(cutoffs: Cutoffs, times: Times, series: Array, steps: Array, known:
     return np.where(is_a_time, by_rank[known], by_rank[known + 1] - 1)
 
 
+def are_apart(y: Array, others: Array) -> Array:
+    """Where two copies of the true values differ by more than rounding."""
+    return np.asarray(
+        np.abs(y - others) > _ROUNDING * np.maximum(np.abs(y), np.nanmedian(np.abs(y)))
+    )
+
+
 def check_targets(places: Array, y: Array, table: RawTable, target: str) -> None:
     """Refuses two rows of one series and time, which share a code in `places`, if they differ."""
     _, first, codes = np.unique(places, return_index=True, return_inverse=True)
     other = first[codes]
-    differ = np.abs(y - y[other]) > _ROUNDING * np.maximum(np.abs(y), np.nanmedian(np.abs(y)))
+    differ = are_apart(y, y[other])
     if differ.any():
         row = int(differ.argmax())
         raise Refused(

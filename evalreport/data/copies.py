@@ -37,6 +37,9 @@ def copied_rows(features: Sequence[str], *datasets: Dataset) -> Array | None:
 
     The rows of several datasets, such as one and its external set, are concatenated.
     """
+    # A backtest repeats a value for each cutoff, and none of them is known at its own.
+    if datasets[0].backtest:
+        return None
     kinds = _copied_in(features, datasets)
     if kinds is not None:
         return kinds

@@ -55,6 +55,8 @@ def joined(backtest: Cells, history: Cells, spec: DatasetSpec, title: str) -> Ra
 
     with within("time"):
         times = read_together((backtest, time), (history, time), spec.time)
+    with within("history"):
+        _check_dated_alike(times, size, title)
     if times.format is None:
         frame[time] = _in_one_spelling(times)
     with within("series"):
@@ -113,6 +115,29 @@ def _typed(history: Cells, table: RawTable, kept: Sequence[str]) -> pd.DataFrame
             column = history.column(name)
             frame[name] = column.values if column.categories is None else history.text(name).array
     return frame
+
+
+def _check_dated_alike(times: Times, size: int, title: str) -> None:
+    """Refuses a history that dates its periods by another day or hour, such as a month's last."""
+    if times.values[0].dtype.kind != "M":
+        return
+    ranks = [np.unique(part) for part in np.split(times.ranks, [size])]
+    ours, theirs = (pd.DatetimeIndex(times.values[0][part]) for part in ranks)
+    days = min(
+        (np.diff(part).min() / np.timedelta64(1, "D") for part in (ours, theirs) if len(part) > 1),
+        default=0,
+    )
+
+    def phases(dates: pd.DatetimeIndex) -> set[object]:
+        if days >= 28:
+            return set(np.where(dates.is_month_end, 31, dates.day))
+        return set(dates.day_of_week if days >= 7 else dates.time)
+
+    if days >= 1 and phases(ours).isdisjoint(phases(theirs)):
+        raise Refused(
+            f"{title} has times such as {times.label(ranks[1][-1])}, and the backtest "
+            f"{times.label(ranks[0][0])}. Date the periods alike in both, as by their first day."
+        )
 
 
 def _in_one_spelling(times: Times) -> Array:

@@ -57,8 +57,10 @@ def read_history(
     if names:
         titles = tuple(map(", ".join, zip(*(columns[n].spelt[first] for n in names), strict=True)))
     repeats, readings = _repeat(cells, times, slots, series, titles), []
-    if cutoffs and columns and not names:
+    if cutoffs and columns and not names and not cells.table.has("model"):
         repeats = _which_series(times, columns, table)
+    elif cutoffs and columns and not names:
+        repeats = _repeat(cells, times, slots, 0 * series, ("",))
     if (names or cutoffs) and repeats:
         message = f"a series has one row for each time{' and cutoff' * bool(cutoffs)}, "
         repeats.prefix(message)
@@ -154,6 +156,8 @@ def _repeat(
     row = int(repeated.argmax())
     title, time = titles[series[row]], times.label(times.ranks[row])
     advice = "Add the column that tells them apart to series or to time, or make one row of them."
+    if slots is not times.ranks and cells.table.has("model"):
+        advice = "If they are of different models, give each model a column of its own."
     cutoff = next(filter(CUTOFF_NAME.fullmatch, cells.table.names), None)
     if cutoff and slots is times.ranks:
         advice = f"If it is a backtest, set cutoff = {toml(cutoff)}. If not, a{advice[1:]}"

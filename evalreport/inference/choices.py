@@ -82,7 +82,14 @@ def _forms(model: Estimate) -> ModuleType:
 
 def _with_caveats(method: Method, model: Estimate) -> Method:
     """The method, with a caveat for pooled folds, very few groups or a class with no test row."""
-    if model.pooled and method.measure is not corrected_t.POOLED_T.measure:
+    if model.pooled and model.design.splits.kind == "time" and model.design.scored is None:
+        method = method.qualified(
+            "pooled",
+            "folds pooled",
+            "The test folds are too small or too unlike in size to count alike, so the score is "
+            "taken on all their predictions together.",
+        )
+    elif model.pooled and method.measure is not corrected_t.POOLED_T.measure:
         method = method.qualified(
             "pooled",
             "folds pooled",

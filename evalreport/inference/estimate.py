@@ -103,7 +103,13 @@ class Design:
         return replace(self, truth=truth, scored=copies, times=None, history=None)
 
     def is_pooled(self, metric: Metric) -> bool:
-        return self.splits.folds > 1 and metric.is_pooled(self.truth, self.rows)
+        return self.splits.folds > 1 and (self.is_uneven or metric.is_pooled(self.truth, self.rows))
+
+    @cached_property
+    def is_uneven(self) -> bool:
+        """Whether a backtest's cutoffs differ in size, so that not all rows would count alike."""
+        is_backtest = self.history is not None and self.history.backtest is not None
+        return is_backtest and self.scored is None and len({*map(len, self.rows)}) > 1
 
     @cached_property
     def units(self) -> Array:
@@ -132,7 +138,10 @@ class Design:
         if self.splits.folds == 1:
             return Batches(np.zeros(1, int), 1, 1, overlap=False)
         windows = backtest.windows[[rows[0] for rows in self.rows]]
-        return batches(backtest.origins[windows], int(backtest.ahead[self.once[0]].max()))
+        assert self.history is not None
+        rows, reach = self.once[0], np.zeros(len(self.history.names))
+        np.maximum.at(reach, self.history.series[rows], backtest.ahead[rows])
+        return batches(backtest.origins[windows], int(np.median(reach[reach > 0])))
 
     @cached_property
     def fold_codes(self) -> Array:

@@ -148,7 +148,8 @@ class Condition:
     ) -> Gate:
         """The gate as a score or a difference decides it. `lack` says why it has no interval."""
         observed, text = self.observe(value, interval, confidence, "approximate" if rough else "")
-        text = f"{'It has' if self.spec.rival is None else 'The difference is'} {text}"
+        distance = "" if self.metric.ideal is None else f" in distance from {self.metric.ideal:g}"
+        text = f"{'It has' if self.spec.rival is None else f'The difference{distance} is'} {text}"
         return self.outcome(observed, f"{text} {lack}" if observed is None else text)
 
 

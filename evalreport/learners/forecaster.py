@@ -3,6 +3,7 @@
 Nothing here imports statsforecast: the study names the class, and only its `forecast` is called.
 """
 
+import copy
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalreport.core.errors import Refused, describe_error, within
+from evalreport.core.errors import Refused, blaming, describe_error, within
 from evalreport.core.hashing import digest
 from evalreport.data.columns import Columns
 from evalreport.data.dataset import Dataset
@@ -35,6 +36,7 @@ from evalreport.usercode.code import code_names
 
 # A series is short below this many steps, plus twice the longest season or window of the model.
 _SHORT = 12
+_CONFORMAL = "prediction_intervals"
 _SPANS = ("season_length", "window_size", "lags")
 
 
@@ -80,14 +82,26 @@ class Forecaster(Learner):
             raise Refused(f"{kind.__name__} reads only its series' past. Remove them.", "features")
         for feature in self.features:
             column = dataset.columns[feature]
-            if column.categories is not None or column.missing.any():
-                message = f"a forecaster needs a number in every row of {quoted(feature)}."
+            if len(column.categories or ()) > 2 or column.missing.any():
+                fault = "is empty in some rows" if column.missing.any() else "holds categories"
+                message = (
+                    f"a forecaster takes numbers or yes and no, and {quoted(feature)} {fault}."
+                )
                 raise Refused(message, "features")
         structure = digest(history.hash, history.repeated)
         return replace(self, structure=structure, levels=dataset.task.levels)
 
     def built(self) -> Any:
-        return self.part.build(Builder(self.code, self.seed))
+        params, intervals = dict(self.part.params), self.part.params.get(_CONFORMAL)
+        if intervals is not None:
+            if not isinstance(intervals, Mapping) or "function" in intervals:
+                raise Refused("must be a table such as { n_windows = 5 }.", _CONFORMAL)
+            arguments = intervals.get("params", {}) if "estimator" in intervals else intervals
+            with within(_CONFORMAL), blaming("ConformalIntervals cannot be made:"):
+                params[_CONFORMAL] = self.code.find("statsforecast.utils.ConformalIntervals")(
+                    **arguments
+                )
+        return replace(self.part, params=params).build(Builder(self.code, self.seed))
 
     def tuned(self, candidate: Candidate) -> "Forecaster":
         own = {key.removeprefix(f"{self.part.name}."): value for key, value in candidate.items()}
@@ -151,7 +165,7 @@ class Forecaster(Learner):
         history = splitter.dataset.history
         notes = ["It is fitted to each series by itself."] if history and history.columns else []
         if self.levels and tests[0].quantiles is None:
-            notes.append("It gives quantiles only if its params have prediction_intervals.")
+            notes.append(f"It gives quantiles only with params.{_CONFORMAL} = {{ n_windows = 5 }}.")
         return [*notes, *fallback_note(splitter, tests)]
 
 
@@ -170,6 +184,9 @@ def by_series(
     panel, shortest = Panel.of(history, known, rows), _shortest(model)
     table, done = np.full((len(rows), 1 + len(levels)), np.nan), np.zeros(len(rows), bool)
     exogenous = _exogenous(history, panel, rows, columns) if columns else None
+    model = copy.deepcopy(model)
+    conformal = getattr(model, _CONFORMAL, None)
+    least = getattr(conformal, "h", 1) if exogenous is None else 1
     asked, error = levels, "No series has a known value."
     for series, places in pd.Series(rows).groupby(history.series[rows]).indices.items():
         if panel.last[series] < 0:
@@ -179,11 +196,15 @@ def by_series(
         if exogenous is not None:
             x = exogenous[panel.starts[series] :][: len(y) + ahead.max()]
             arguments = {"X": x[: len(y)], "X_future": x[len(y) :]}
+        horizon = max(int(ahead.max()), least)
+        if conformal is not None:
+            # Conformal intervals work only for the very horizon that they were made for.
+            conformal.h = horizon
         try:
-            forecast = _forecast(model, y, int(ahead.max()), asked, arguments)
+            forecast = _forecast(model, y, horizon, asked, arguments)
         except Exception as raised:
             error = f"On {count(len(y), 'step')} of a series: {describe_error(raised)}"
-            if len(y) >= shortest:
+            if len(y) >= shortest + getattr(conformal, "n_windows", 0) * horizon:
                 raise Refused(error) from None
             continue
         asked = asked if forecast.shape[1] > 1 else ()
@@ -206,11 +227,7 @@ def _forecast(
         forecast = model.forecast(y=y, h=horizon, **arguments, **intervals)
     except Exception as error:
         # A model with no intervals of its own says so in a bare `Exception`.
-        if (
-            not intervals
-            or type(error) is not Exception
-            or "prediction_intervals" not in str(error)
-        ):
+        if not intervals or type(error) is not Exception or _CONFORMAL not in str(error):
             raise
         return _forecast(model, y, horizon, (), arguments)
     keys = [
@@ -226,12 +243,10 @@ def _forecast(
 def _shortest(model: Any) -> int:
     """The number of steps from which a series is not short for this model."""
     spans = [np.max(getattr(model, key, None) or 1) for key in _SPANS]
-    conformal = getattr(model, "prediction_intervals", None)
-    held_out = getattr(conformal, "n_windows", 0) * getattr(conformal, "h", 0)
-    return int(_SHORT + 2 * max(spans) + held_out)
+    return int(_SHORT + 2 * max(spans))
 
 
 def _exogenous(history: History, panel: Panel, rows: Array, columns: Columns) -> Array:
     """The features at every place of the panel."""
     series, steps = panel.owners()
-    return np.asarray(as_array(columns)[history.rows_at(rows, series, steps)])
+    return np.asarray(as_array(columns)[history.rows_at(rows, series, steps)], float)

@@ -23,7 +23,7 @@ from evalreport.metrics.prediction import Array, Needs, Prediction
 from evalreport.resampling.splits import Split
 from evalreport.resampling.splitter import Splitter
 from evalreport.results.models import Step
-from evalreport.results.wording import count, quoted
+from evalreport.results.wording import count, joined, quoted
 from evalreport.study.problems import Problems
 from evalreport.tasks.labels import fold
 
@@ -64,12 +64,18 @@ class Lagged(Learner):
         lagged = self._training(Training(dataset, splitter.outer[0].splits[-1])).dataset
         pipeline = replace(self.pipeline, features=(*self.features, *names))
         pipeline = pipeline.bound(name, replace(splitter, dataset=lagged), problems)
+        if dropped := [quoted(column) for column in pipeline.unread if column in names]:
+            raise Refused(
+                f"become the columns {joined(dropped, 'lags')}, which its first step drops. Name "
+                'them there, or give it remainder = "passthrough".',
+                "lags",
+            )
         return replace(
             self,
             pipeline=pipeline,
             structure=digest(history.hash, history.repeated),
             readings=pipeline.readings,
-            unread=[column for column in pipeline.unread if column not in names],
+            unread=pipeline.unread,
             lost=pipeline.lost,
             prefitted=pipeline.prefitted,
         )
@@ -96,7 +102,9 @@ class Lagged(Learner):
             return predictor.predict(x, None if in_full else "values")
 
         def forecast(rows: Array) -> Prediction:
-            return step_by_step(history, known, rows, self.lags, predict, dataset.task.levels)
+            return step_by_step(
+                history, known, rows, self.lags, predict, dataset.task.levels, self.features
+            )
 
         return RowForecasts.of(training, forecast, predictor)
 
@@ -107,7 +115,7 @@ class Lagged(Learner):
         history = training.dataset.history
         assert history is not None
         pipeline = self.pipeline.fit_pipeline(self._training(training), threshold)
-        saved = saved_series(training, most=max(self.lags[-1], history.repeated + 1))
+        saved = saved_series(training, self.features, max(self.lags[-1], history.period + 1))
         pipeline.evalreport_["forecast"] = saved | {"lags": [*self.lags]}
         return pipeline
 
@@ -214,10 +222,13 @@ def step_by_step(
     lags: Sequence[int],
     predict: Predict,
     levels: Sequence[float],
+    features: Iterable[str],
 ) -> Prediction:
     """Forecasts `rows` from the `known` ones, with each step's forecast as a later step's lag.
 
-    No other row's target is read. A series that is shorter than the longest lag falls back.
+    No other row's target is read. A series that is shorter than the longest lag falls back. A step
+    with no row lacks its `features`, unless they only name the series, and is filled as a gap in
+    the training rows is.
     """
     panel = Panel.of(history, known, rows)
     done = history.steps[rows] - lags[-1] >= panel.first[history.series[rows]]
@@ -238,8 +249,15 @@ def step_by_step(
     ahead = np.arange(len(owners)) - (depths.cumsum() - depths)[owners] + 1
     between = panel.last[owners] + ahead
     places, sources = panel.places(owners, between), history.rows_at(rows[done], owners, between)
-    # Steps that are less than the shortest lag apart need nothing of each other.
+    has_features = (history.steps[sources] == between) | (set(features) <= set(history.keys))
+    back = np.where(between - history.period >= panel.first[owners], history.period, 1)
+    # Steps that are less than the shortest lag apart need no forecast of each other.
     for batch in pd.Series(ahead).groupby((ahead - 1) // lags[0]).indices.values():
-        panel.values[places[batch]] = predict(sources[batch], lags_at(places[batch]), False).values
+        asked, gaps = batch[has_features[batch]], batch[~has_features[batch]]
+        if len(asked):
+            made = predict(sources[asked], lags_at(places[asked]), False)
+            panel.values[places[asked]] = made.values
+        for gap in gaps:
+            panel.values[places[gap]] = panel.values[places[gap] - back[gap]]
     forecast = predict(rows[done], lags_at(panel.places(series, steps)), True)
     return with_fallback(forecast, done, history, known, rows, levels)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from evalreport.core.errors import Refused
 from evalreport.data.panel import Panel
@@ -17,7 +18,10 @@ from evalreport.study.schema.datasets import TimeSpec
 def saved_series(
     training: Training, features: Sequence[str] = (), most: int | None = None
 ) -> dict[str, Any]:
-    """Each series' last `most` values with these `features`, and their clock, as plain values."""
+    """Each series' values and their clock, as plain values.
+
+    It has the last `most` steps of each or, by default, all of them with their `features`.
+    """
     dataset, rows = training.dataset, training.split.train
     history, times = dataset.history, dataset.timeline
     assert history is not None
@@ -33,7 +37,17 @@ def saved_series(
     is_local = times.zoned is None or (times.zoned.local == times.values[0][times.ranks]).all()
     owners, steps = panel.owners()
     kept = steps > panel.last[owners] - (most or np.inf)
-    sources = history.rows_at(rows, owners[kept], steps[kept])
+    sources = history.rows_at(rows, owners, steps)
+    # A gap is saved as it was filled only where the values that filled it are left out.
+    is_row = np.isin(
+        np.arange(len(steps)), panel.places(history.series[on_clock], history.steps[on_clock])
+    )
+    kept &= is_row | (panel.lengths[owners] > (most or np.inf))
+    columns = {name: dataset.columns[name].values for name in features}
+    counts = {
+        name: pd.Series(column[rows]).groupby(history.series[rows]).nunique(dropna=False).max()
+        for name, column in columns.items()
+    }
     saved = {
         "time": times.spec.model_dump(),
         "day_first": times.format.day_first if times.format else None,
@@ -48,7 +62,10 @@ def saved_series(
         "series": present.searchsorted(owners[kept]),
         "steps": steps[kept],
         "values": panel.values[kept],
-        "features": {name: dataset.columns[name].values[sources] for name in features},
+        "features": {}
+        if most
+        else {name: values[sources[kept]] for name, values in columns.items()},
+        "static": [name for name in features if counts[name] == 1],
     }
     if later_clock(saved, values[:0]) is None:
         raise Refused(

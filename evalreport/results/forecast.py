@@ -68,6 +68,9 @@ class ModelForecast(Record):
     naive: Score
     comparison: Comparison | None = None
     """Missing for a backtest with no history."""
+    lags: list[int] = []
+    fell_back: int = 0
+    """The test rows in which the naive forecast stood in for it."""
     series_won: int | None = None
     """How many series it beats the baseline in."""
 

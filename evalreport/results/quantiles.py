@@ -6,7 +6,7 @@ from evalreport.results.base import Number, Record
 from evalreport.results.scores import Score, nominal
 
 # `close` and `unsure` both allow the nominal level, or nearly. Only `close` rules out a large miss.
-Trust = Literal["narrow", "wide", "close", "unsure"]
+Trust = Literal["narrow", "wide", "close", "unsure", "untested"]
 
 
 class LevelShare(Record):

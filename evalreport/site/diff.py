@@ -192,11 +192,14 @@ def _scores(dataset: DatasetChanges, scores: Sequence[ScoreChange]) -> str:
 
 def _row(score: ScoreChange) -> list[str]:
     low, high = score.interval or (None, None)
+    change = with_interval(score.difference, low, high, signed=True, places=score.places)
+    if score.info.ideal is not None and score.difference is not None:
+        change += f" in distance from {score.info.ideal:g}"
     return [
         f"{score.model} (void)" if score.void else score.model,
         shorten(score.info.title, 60),
         *(_score(value, score.places) for value in (score.old, score.new)),
-        with_interval(score.difference, low, high, signed=True, places=score.places),
+        change,
         score.verdict or "not tested",
     ]
 

@@ -1,5 +1,7 @@
 """Checks on models that were trained elsewhere."""
 
+import numpy as np
+
 from evalreport.analysis.checks.check import (
     Evaluated,
     Remarks,
@@ -11,9 +13,12 @@ from evalreport.analysis.checks.check import (
 )
 from evalreport.data.copies import MANY_COPIES
 from evalreport.execution.experiment import Experiment
+from evalreport.learners.learner import Learner
 from evalreport.learners.outside import OutsidePredictions
 from evalreport.results.base import BASELINE
 from evalreport.results.wording import count, joined, percent, quoted
+
+_MANY_VALUES = 20
 
 
 @data_check("prefitted-model")
@@ -45,7 +50,13 @@ def training_rows(experiment: Experiment) -> Remarks:
             f"{quoted(name)} is scored on {count(learner.retested, 'row')} that its own file says "
             "it was trained on. Test it on its other rows alone"
         )
-        if learner.retested >= MANY_COPIES * len(experiment.splits.tested):
+        if _is_the_target(experiment, learner):
+            text = (
+                f"The predictions of {quoted(name)} equal the target in every test row, so they "
+                "are a copy of it, and no forecast. Remove that model, or name another column."
+            )
+            remarks.append(voiding(text, {name: "is a copy of the target"}, named=[name]))
+        elif learner.retested >= MANY_COPIES * len(experiment.splits.tested):
             advice = ", which is what a study with no split does." * bool(
                 experiment.splitter.spec.model_fields_set
             )
@@ -54,8 +65,19 @@ def training_rows(experiment: Experiment) -> Remarks:
         elif learner.retested:
             remarks.append(note(f"{text}.", [name]))
     # The check cannot pass unless every model's training rows are known.
-    all_known = all(learner.knows_training_rows for learner in outside.values())
+    all_known = not experiment.dataset.backtest and all(
+        learner.knows_training_rows for learner in outside.values()
+    )
     return remarks or ([] if all_known else None)
+
+
+def _is_the_target(experiment: Experiment, learner: Learner) -> bool:
+    """Whether numbers from elsewhere equal a target that has too many values to be guessed."""
+    dataset, splits = experiment.dataset, experiment.splits
+    if dataset.task.classes or len(np.unique(dataset.y[splits.tested])) < _MANY_VALUES:
+        return False
+    parts = ((learner.given(split), dataset.y[split.test]) for split in splits.splits)
+    return all(made is not None and np.array_equal(made.values, y) for made, y in parts)
 
 
 @data_check("reversed-score")
@@ -83,7 +105,7 @@ def reversed_score(experiment: Experiment) -> Remarks:
 def unknown_training_rows(evaluated: Evaluated) -> Remarks:
     models = evaluated.experiment.models
     rivals = any(model.learner.follows_splits for name, model in models.items() if name != BASELINE)
-    if evaluated.model.learner.trains or not rivals:
+    if evaluated.model.learner.trains or not rivals or evaluated.experiment.dataset.backtest:
         return None
     text = (
         "Its training rows are unknown. If they include test rows, the comparison favours it, "

@@ -57,6 +57,8 @@ class Evidence:
     # For graded items: the largest grade on the primary metric, and a hash of each question.
     largest_mark: float | None = None
     questions: Array | None = None
+    # If it is tested forward in time: its first and last test time, in seconds if they are dates.
+    period: tuple[float, float] | None = None
 
 
 def evidence_of(test_set: TestSet, result: DatasetResult) -> Evidence:
@@ -75,7 +77,17 @@ def evidence_of(test_set: TestSet, result: DatasetResult) -> Evidence:
         grades.stated_weight if grades else None,
         max(map(float, marks), default=None),
         None if grades is None or grades.questions is None else grades.questions[rows],
+        _period(test_set),
     )
+
+
+def _period(test_set: TestSet) -> tuple[float, float] | None:
+    times = test_set.dataset.timeline
+    if times is None or not test_set.design.periods:
+        return None
+    tested = times.values[0][times.ranks[test_set.design.once[0]]]
+    numbers = tested.astype("datetime64[s]").astype(float) if tested.dtype.kind == "M" else tested
+    return float(numbers.min()), float(numbers.max())
 
 
 def _of_metric(test_set: TestSet, metric: Metric, result: DatasetResult) -> dict[str, ScoreSpread]:

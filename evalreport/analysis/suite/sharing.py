@@ -27,7 +27,7 @@ class Sharing:
 
     `places` numbers each dataset's rows, or their groups, alike for equal ids or questions.
     Influences are summed by them within a cluster. A shared dataset whose rows match no other's
-    has no places.
+    has no places, and neither has one that is tested on the same times as another.
     """
 
     clusters: dict[str, int]
@@ -80,6 +80,12 @@ def sharing_of(
     for name, is_matched in zip(names, (overlap & is_same).sum(axis=1) > 1, strict=True):
         if not is_matched and any(name in group for group in shared):
             del places[name]
+    # Datasets that are tested on the same times share their shocks, which no row's id shows.
+    starts, ends = np.transpose([evidence[name].period or (np.nan, np.nan) for name in names])
+    concurrent = (starts <= ends[:, None]) & (ends >= starts[:, None]) & (not are_stated)
+    for index in np.flatnonzero(concurrent.sum(axis=1) > 1):
+        places.pop(names[index], None)
+    is_linked |= concurrent
     clusters = connected_components(is_linked)[1].tolist()
     return Sharing(dict(zip(names, clusters, strict=True)), places, shared)
 

@@ -10,7 +10,13 @@ from typing import Any
 import numpy as np
 
 from evalreport.commands.init.forecast import usual_period
-from evalreport.commands.init.quantiles import as_keys, quantile_columns, shared_levels
+from evalreport.commands.init.quantiles import (
+    BOUND,
+    UNNAMED,
+    as_keys,
+    quantile_columns,
+    shared_levels,
+)
 from evalreport.core.errors import Refused
 from evalreport.data.backtest import CUTOFF_NAME, Cutoffs, is_filled, likely_cutoff, read_cutoffs
 from evalreport.data.columns import Column
@@ -39,6 +45,8 @@ class BacktestLayout:
     cutoff: str
     series: tuple[str, ...]
     history: Path | None = None
+    # Files that could be the history, if it is not plain which is.
+    candidates: list[Path] = field(default_factory=list)
     has_history: bool = False
     period: int = 1
     levels: list[float] = field(default_factory=list)
@@ -52,6 +60,9 @@ def backtest_in(
 ) -> BacktestLayout | None:
     """The layout of the file `data`, if it is a backtest. Its `history` may be found beside it."""
     roles = next(_time_and_cutoff(cells, target), None)
+    # A table with statsforecast's names is a backtest, so what is wrong with it should be said.
+    if roles is None and cells.table.has("ds") and cells.table.has("cutoff"):
+        roles = cells, cells.table.find("ds"), cells.table.find("cutoff")
     if roles is None:
         return None
     cells, time, cutoff = roles
@@ -104,7 +115,9 @@ def _series(cells: Cells, names: Sequence[str], cutoffs: Cutoffs) -> tuple[str, 
         return (name,)
     slots = crossed([Column(cutoffs.times.ranks[: len(cutoffs.ranks)]), Column(cutoffs.ranks)])
     columns = {
-        name: as_categories(cells.text(name)) for name in names if not _COUNTER_NAME.fullmatch(name)
+        name: as_categories(cells.text(name))
+        for name in names
+        if not _COUNTER_NAME.fullmatch(name) and fold(name) != "model"
     }
     return likely_series(slots, columns)
 
@@ -123,14 +136,18 @@ def _with_history(cells: Cells, layout: BacktestLayout, data: Path, stated: Path
         layout.history = stated
         return with_file(stated)
     fitting = {}
-    for path in sorted(data.parent.glob(f"*{data.suffix}"))[:_MOST_TRIED]:
+    suffixes = {data.suffix, ".csv", ".parquet", ".xlsx"}
+    for path in sorted(p for p in data.parent.iterdir() if p.suffix in suffixes)[:_MOST_TRIED]:
         with suppress(Refused):
             whole = with_file(path)
             # Only values that both files have can show that it is the history of these series.
             added = len(whole.table.frame) - len(cells.table.frame)
             if 0 < added < len(read_file(path, layout.target, cells.read).frame):
                 fitting[path] = whole
+            elif added:
+                layout.candidates.append(path)
     if len(fitting) != 1:
+        layout.candidates[:0] = fitting
         return cells
     ((layout.history, whole),) = fitting.items()
     return whole
@@ -143,6 +160,13 @@ def _find_models(cells: Cells, layout: BacktestLayout, names: Sequence[str]) -> 
     numbers = {name: cells.numbers_and_odd(name) for name in names}
     gaps = {name: int(np.isnan(values).sum()) for name, (values, _) in numbers.items()}
     quantiles = quantile_columns(name for name in names if not gaps[name])
+    if UNNAMED in quantiles:
+        # They belong to the one other forecast, if there is just one.
+        points = [n for n in names if n not in quantiles[UNNAMED].values() and not gaps[n]]
+        points = [
+            n for n in points if _is_near(numbers[n][0], y) and not _COUNTER_NAME.fullmatch(n)
+        ]
+        quantiles[points[0] if len(points) == 1 else "quantiles"] = quantiles.pop(UNNAMED)
     layout.levels = shared_levels(quantiles)
     taken = {name for columns in quantiles.values() for name in columns.values()}
     # In statsforecast's own table, every other column is a model, however poor.
@@ -154,6 +178,13 @@ def _find_models(cells: Cells, layout: BacktestLayout, names: Sequence[str]) -> 
         values, is_odd = numbers[name]
         if _COUNTER_NAME.fullmatch(name) or is_odd.any() or gaps[name] == len(y):
             layout.left_out[name] = "It holds no forecasts."
+        elif BOUND.fullmatch(name):
+            layout.left_out[name] = (
+                "It ends an interval of an unknown level. For 80%, give its model predictions."
+                'quantiles = { "0.1" = "LOWER", "0.9" = "UPPER" }.'
+            )
+        elif np.array_equal(values, y):
+            layout.left_out[name] = "It equals the target."
         elif gaps[name]:
             layout.left_out[name] = f"It is empty in {gaps[name]:,} of the {len(y):,} test rows."
         elif name in quantiles or is_standard or _is_near(values, y):

@@ -6,6 +6,11 @@ from collections.abc import Iterable, Mapping
 
 _SIDE = re.compile(r"(?i)(.+?)[-_. ](lo|hi)[-_. ]?(\d\d?(?:\.\d+)?)")
 _QUANTILE = re.compile(r"(?i)(.+?)[-_. ](?:ql?|quantile)[-_. ]?(0\.\d+|\d\d?(?:\.\d+)?)")
+# A name that is only a level, as AutoGluon's 0.1 and others' p10 are.
+_BARE = re.compile(r"(?i)(?:q|quantile)?[-_ ]?(0\.\d+)|[pq](\d\d?(?:\.\d+)?)")
+# The ends of an interval whose level the name does not say, as Prophet's yhat_lower.
+BOUND = re.compile(r"(?i)(?:(.*)[-_. ])?(lower|upper|lo|hi|low|high)([-_ ]?bound)?")
+UNNAMED = ""
 _MEDIAN = re.compile(r"(?i)(.+?)[-_. ]median")
 
 # By model, the column of each level.
@@ -13,13 +18,15 @@ Quantiles = dict[str, dict[float, str]]
 
 
 def quantile_columns(names: Iterable[str]) -> Quantiles:
-    """The columns that are named like ETS-lo-80, ETS-q-10, ETS-ql0.1 or ETS-median."""
+    """The columns that are named like ETS-lo-80, ETS-q-10, ETS-ql0.1, ETS-median or p10."""
     by_model: Quantiles = {}
     medians = {}
     for name in names:
         if side := _SIDE.fullmatch(name):
             model, half = side[1], float(side[3]) / 200
             level = 0.5 - half if side[2].lower() == "lo" else 0.5 + half
+        elif bare := _BARE.fullmatch(name):
+            model, level = UNNAMED, float(bare[1] or 0) or float(bare[2] or 0) / 100
         elif quantile := _QUANTILE.fullmatch(name):
             model, level = quantile[1], float(quantile[2])
             level = level if level < 1 else level / 100

@@ -91,6 +91,9 @@ def _of_backtest(
         "name": name,
         "path": _from_study(data, study).as_posix(),
         "history": layout.history and _from_study(layout.history, study).as_posix(),
+        "likely": _from_study(layout.candidates[0], study).as_posix()
+        if layout.candidates
+        else "FILE",
         "read": read,
         "layout": layout,
         "left_out": left_out,
@@ -103,7 +106,9 @@ def _of_backtest(
     if layout.history:
         remarks.append(f"Took the series' earlier values from {layout.history}.")
     elif not layout.has_history:
-        remarks.append("MASE and the naive forecasts need the series' earlier values: add history.")
+        files = " or ".join(str(path) for path in layout.candidates[:3])
+        maybe = f" They may be in {files}." * bool(files)
+        remarks.append(f"MASE and the naive forecasts need the earlier values as history.{maybe}")
     return Started(study, checked, [*remarks, *left_out])
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from evalreport.core.errors import Refused
 from evalreport.core.toml import toml
-from evalreport.data.backtest import likely_cutoff
+from evalreport.data.backtest import are_apart, likely_cutoff
 from evalreport.data.dataset import Dataset
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.parsing.times import Times, times_like
@@ -47,7 +47,13 @@ def rows_by_time(cells: Cells, dataset: Dataset) -> tuple[pd.Series, Array]:
     assert times is not None
     find, rows = cells.table.find, np.arange(len(dataset.y))
     time = [*map(find, times.spec.column)]
-    ours, theirs = [_instants(times)], [_instants(times_like(cells, time, times, None))]
+    own = times_like(cells, time, times, None)
+    if (own.zoned is None) != (times.zoned is None):
+        raise Refused(
+            f"only {'the dataset' if times.zoned else 'the file'} gives its times with an offset "
+            "from UTC. Write them alike."
+        )
+    ours, theirs = [_instants(times)], [_instants(own)]
     for name, labels in history.keys.items():
         codes, distinct = pd.factorize(labels)
         ours.append(codes[history.series])
@@ -58,9 +64,25 @@ def rows_by_time(cells: Cells, dataset: Dataset) -> tuple[pd.Series, Array]:
         ours = [*(key[rows] for key in ours), _instants(cutoffs.times)[len(dataset.y) :]]
         theirs.append(_instants(times_like(cells, [find(cutoffs.column)], times, None)))
     places = pd.MultiIndex.from_arrays(ours).get_indexer(pd.MultiIndex.from_arrays(theirs))
+    places = np.where(places < 0, -1, rows[places])
+    if cells.table.has(dataset.target_name):
+        _check_target(cells, dataset, places)
     first, *others = (cells.text(find(name)) for name in key_columns(dataset))
     words = first.str.cat(others, sep=", ") if others else first
-    return words, np.where(places < 0, -1, rows[places])
+    return words, places
+
+
+def _check_target(cells: Cells, dataset: Dataset, places: Array) -> None:
+    """Refuses a file whose true values are not the dataset's, as on a log scale they are not."""
+    theirs = cells.numbers(cells.table.find(dataset.target_name)).values
+    differ = (places >= 0) & are_apart(dataset.y[places], theirs)
+    if differ.any():
+        row = int(differ.argmax())
+        raise Refused(
+            f"{quoted(dataset.target_name)} is {theirs[row]:.6g} in {cells.table.place(row)}, and "
+            f"{dataset.y[places[row]]:.6g} in the dataset. Give the forecasts on the dataset's "
+            "scale, and remove that column if it is no true value."
+        )
 
 
 def row_in_words(dataset: Dataset, row: int) -> str:

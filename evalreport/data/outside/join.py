@@ -82,9 +82,11 @@ class JoinedRows(NamedTuple):
 
 
 def _goes_by_time(cells: Cells, dataset: Dataset) -> bool:
-    """Whether a file names its rows by series and time, and has no other column of ids."""
+    """Whether a file names its rows by series and time, and not by the dataset's own ids."""
     keys = [_column(cells, name) for name in key_columns(dataset)]
-    ids = _column(cells, dataset.metadata.id_name) or _column(cells, "id")
+    ids = _column(cells, dataset.metadata.id_name)
+    # Beside a backtest's keys, a bare id counts the file's own rows.
+    ids = ids or (None if dataset.backtest else _column(cells, "id"))
     return bool(keys) and all(keys) and ids in (None, *keys)
 
 

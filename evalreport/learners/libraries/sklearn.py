@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
+import numpy as np
+
 from evalreport.core import internals
 from evalreport.core.errors import Refused
 from evalreport.learners.encoding import fit_transform
@@ -100,10 +102,9 @@ class ScikitLearn(Library):
 
     def aim_at(self, estimator: Any, level: float) -> bool:
         params = self.params(estimator)
-        # A rising transform of the target, such as a logarithm, keeps its quantiles.
         inner = params["steps"][-1][1] if params.get("steps") else params.get("regressor")
         if inner is not None:
-            return library_of(inner).aim_at(inner, level)
+            return library_of(inner).aim_at(inner, 1 - level if _falls(params) else level)
         names = (kind.__name__ for kind in type(estimator).__mro__)
         settings = next((_QUANTILE[name](level) for name in names if name in _QUANTILE), {})
         self.set(estimator, **settings)
@@ -170,6 +171,16 @@ class ScikitLearn(Library):
         if steps := getattr(estimator, "steps", None):
             return library_of(steps[0][1]).feature_names(steps[0][1])
         return super().feature_names(estimator)
+
+
+def _falls(params: Mapping[str, Any]) -> bool:
+    """Whether a transform of the target turns its order round, as a reciprocal does."""
+    function = params.get("func") or getattr(params.get("transformer"), "func", None)
+    if function is None:
+        return False
+    with np.errstate(all="ignore"):
+        rises = np.diff(np.ravel(function(np.array([[0.25], [0.5], [20.0], [40.0]]))))
+    return bool((rises[::2] < 0).any())
 
 
 def _scorers(params: Mapping[str, Any]) -> list[Any]:

@@ -138,10 +138,7 @@ def naive_fallback(evaluated: Evaluated) -> Remarks:
     if tests[0].fell_back is None:
         return None
     is_many = len(fallen_back(splitter, tests)) >= _MANY * len(splitter.outer[0].tested)
-    return [
-        (warning if is_many else note)(f"{text} Its scores include those rows.")
-        for text in fallback_note(splitter, tests)
-    ]
+    return [(warning if is_many else note)(text) for text in fallback_note(splitter, tests)]
 
 
 @model_check("no-better-than-naive")

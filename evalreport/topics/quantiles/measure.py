@@ -55,7 +55,7 @@ def trust_in(coverage: Score, level: float, tolerance: float) -> Trust:
     """The verdict on a coverage, which is off only if its whole interval is, and not by a hair."""
     value, low, high = coverage.value, coverage.low, coverage.high
     if value is None or low is None or high is None:
-        return "unsure"
+        return "untested"
     if level - tolerance <= low and high <= level + tolerance:
         return "close"
     if high < level and value < level - tolerance / 2:

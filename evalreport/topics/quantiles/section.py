@@ -24,6 +24,8 @@ _MOST_DRAWN = 5
 
 
 def _claim(check: QuantileCheck) -> str:
+    if check.trust == "untested":
+        return f"hold {held(check)} of the true values, which these rows cannot test"
     if check.lopsided and check.trust in ("close", "unsure"):
         return f"lie too {'high' if check.lopsided == 'below' else 'low'}"
     return _CLAIMS[check.trust]
@@ -38,14 +40,15 @@ def _on_test_sets(view: DatasetView, model: str) -> dict[TestSetView, QuantileCh
     return {rows: check for rows, check in checks.items() if check}
 
 
+def _decisive(checks: Mapping[TestSetView, QuantileCheck]) -> TestSetView:
+    """The first test set on which the intervals are faulty, or else the first of all."""
+    return next((rows for rows, check in checks.items() if _is_faulty(check)), next(iter(checks)))
+
+
 def _verdict(view: DatasetView, model: str) -> str:
-    """What a model's intervals are: on the ranking rows, unless other rows show a fault."""
-    (_, first), *others = _on_test_sets(view, model).items()
-    faulty = [(rows, check) for rows, check in others if _is_faulty(check)]
-    if _is_faulty(first) or not faulty:
-        return _claim(first)
-    rows, check = faulty[0]
-    return f"{_claim(check)} {view.dataset.where(rows.name)}"
+    checks = _on_test_sets(view, model)
+    rows = _decisive(checks)
+    return _claim(checks[rows]) + ("" if rows.is_internal else f" {view.dataset.where(rows.name)}")
 
 
 def _with_intervals(view: DatasetView) -> dict[str, QuantileCheck]:
@@ -81,10 +84,11 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     if check is None or view.dataset.models[model].void:
         return
     headline = Styled(glance_of_model(view, model), "strong")
-    yield Paragraph([headline, f" {' '.join(_grounds(check))}"], "support")
+    decisive = _decisive(checks)
+    yield Paragraph([headline, f" {' '.join(_grounds(checks[decisive]))}"], "support")
     for rows, other in checks.items():
-        if not rows.is_internal:
-            place = view.dataset.where(rows.name)
+        if rows != decisive:
+            place = f"on {rows.rows}" if rows.is_internal else view.dataset.where(rows.name)
             yield Paragraph(f"{place[:1].upper()}{place[1:]}, {_holds(other)}.")
     yield Grid([_by_level(view, model, check), _by_step(view, {model: check})])
 
@@ -100,6 +104,9 @@ def _grounds(check: QuantileCheck) -> Iterator[str]:
     """The sentences that follow a card's verdict."""
     holds, low, high = _holds(check), check.by_level[0], check.by_level[-1]
     width = f", and are {_width(check)} wide on average" if check.coverage else ""
+    if check.trust == "untested" and check.coverage:
+        yield f"{check.coverage.reason or ''} They are {_width(check)} wide on average.".strip()
+        return
     yield f"{holds[:1].upper()}{holds[1:]}{width}."
     if check.lopsided:
         under, over = in_points(low.value, low.level), in_points(1 - (high.value or 0), high.level)
@@ -210,7 +217,8 @@ def glance_of_model(view: DatasetView, model: str) -> str:
         return ""
     if check.coverage:
         return f"Its {as_percent(check.nominal)} intervals {_verdict(view, model)}."
-    share, claim = check.by_level[0], "is not shown to be off"
+    share = check.by_level[0]
+    claim = "cannot be tested on these rows" if share.low is None else "is not shown to be off"
     if (
         share.low is not None
         and share.high is not None
@@ -235,6 +243,11 @@ def methods(view: DatasetView) -> Iterator[str]:
     if checks:
         levels = ", ".join(f"{share.level:g}" for share in checks[0].by_level)
         yield f"Predicted quantiles ({levels}) were scored as given, without sorting."
+    if any(
+        m.quantiles and m.timing and m.features and not m.blend
+        for m in view.dataset.models.values()
+    ):
+        yield "An estimator with a quantile loss was fitted again for each quantile."
 
 
 PARTS = [

@@ -193,7 +193,7 @@ def test_a_card_says_whether_the_intervals_can_be_trusted(count, factor, shift, 
         (0.74, 0.77, 0.799, "narrow"),
         (0.74, 0.77, 0.801, "unsure"),
         (0.801, 0.83, 0.86, "wide"),
-        (None, 0.5, None, "unsure"),
+        (None, 0.5, None, "untested"),
     ],
 )
 def test_the_verdict_turns_at_its_thresholds(low, value, high, trust):

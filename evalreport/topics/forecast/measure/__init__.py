@@ -16,7 +16,8 @@ from evalreport.data.history import History
 from evalreport.data.lengths import length_of
 from evalreport.execution.experiment import Experiment
 from evalreport.inference.comparisons import Family, compare
-from evalreport.learners.naive import Naive, naive_prediction
+from evalreport.learners.lags import Lagged
+from evalreport.learners.naive import Naive, fallen_back, naive_prediction
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.resampling.splits import Split
 from evalreport.results.base import BASELINE
@@ -279,8 +280,18 @@ class _Backtest:
             family = Family("naive", tuple((name, _NAIVE) for name in names), metric)
             score = scorer.score(metric, naive := self._naive(lead))
             for pair in compare(scorer, family, predictions | {_NAIVE: naive}):
-                won = self._series_won(pair.a)
-                yield pair.a, ModelForecast(lead=lead, naive=score, comparison=pair, series_won=won)
+                learner = experiment.models[pair.a].learner
+                yield (
+                    pair.a,
+                    ModelForecast(
+                        lead=lead,
+                        naive=score,
+                        comparison=pair,
+                        lags=[*learner.lags] if isinstance(learner, Lagged) else [],
+                        fell_back=len(fallen_back(experiment.splitter, predictions[pair.a])),
+                        series_won=self._series_won(pair.a),
+                    ),
+                )
 
 
 def _values_at(means: Mapping[str, Array], index: int) -> dict[str, float | None]:

@@ -17,7 +17,10 @@ def across_series(test_set: TestSet, history: History) -> AcrossSeries | None:
     Series that share a store or a product are not independent. So where several columns name them,
     the units are the values of the column that has fewest, if that is enough.
     """
-    design, tested = test_set.design, np.unique(history.series[test_set.design.splits.tested])
+    design, rows = test_set.design, test_set.design.splits.tested
+    if test_set.experiment.metrics[0].requires.scales and design.truth.scales is not None:
+        rows = rows[design.truth.scales[rows] > 0]
+    tested = np.unique(history.series[rows])
     if not history.columns or len(tested) < _FEWEST_SERIES:
         return None
     column, codes = None, np.arange(len(history.names))

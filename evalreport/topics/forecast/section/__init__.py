@@ -321,6 +321,15 @@ def methods(view: DatasetView) -> Iterator[str]:
         yield f"The seasonal period was {forecast.steps(forecast.period)}."
     yield from series.methods(view, forecast)
     for model, result in sorted(forecast.models.items()):
+        if result.lags:
+            lags = listed(map(str, result.lags))
+            yield (
+                f"{view.label(model)} was given the target at lags of {lags}, made within each "
+                "split, and forecast recursively."
+            )
+        if result.fell_back:
+            rows = count(result.fell_back, "test row")
+            yield f"A naive forecast stood in for {view.label(model)} in {rows} of short series."
         if result.lead:
             ahead = steps_ahead(result.lead, forecast.step_unit)
             yield f"Given lagged targets, {view.label(model)} forecast {ahead}."
