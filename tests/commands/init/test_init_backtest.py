@@ -76,3 +76,27 @@ def test_intervals_in_a_table_with_no_cutoffs_are_no_features(project):
 )
 def test_the_libraries_names_of_quantiles_are_read(names, levels):
     assert quantile_columns(names) == {"A": dict(zip(levels, names, strict=True))}
+
+
+@pytest.mark.parametrize("names", [("0.1", "0.9"), ("p10", "P90")])
+def test_quantiles_that_name_no_model_belong_to_the_only_one(project, names):
+    table = TABLE.drop(columns="Naive").rename(
+        columns=dict(zip(INTERVAL.values(), names, strict=True))
+    )
+    quantiles = dict(zip(INTERVAL, names, strict=True))
+    assert started(project, table)["models"] == {
+        "M": {"predictions": {"column": "M", "quantiles": quantiles}}
+    }
+
+
+def test_bounds_of_no_level_and_copies_of_the_target_are_no_models(project):
+    names = {"M": "yhat", "M-lo-80": "yhat_lower", "M-hi-80": "yhat_upper"}
+    study = started(project, TABLE.rename(columns=names).assign(actual=TABLE.y))
+    assert list(study["models"]) == ["Naive", "yhat"]
+
+
+def test_a_table_with_a_row_for_each_model_is_refused(project):
+    keys = ["unique_id", "ds", "cutoff", "y"]
+    project.write("cv.csv", TABLE.melt(keys, ["Naive", "M"], "model"))
+    done = project.invoke("init", "cv.csv", "--target", "y")
+    assert "give each model a column of its own" in done.stderr

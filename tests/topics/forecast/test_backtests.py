@@ -357,3 +357,71 @@ def test_the_seasonal_baseline_has_the_intervals_of_statsforecast(shared):
     models = {"m": {"predictions": {"column": "SeasonalNaive", "quantiles": sides}}}
     d = result(table, history, models, baseline=SEASONAL, metrics=["interval_score"])
     assert d.primary("baseline").splits == pytest.approx(d.primary("m").splits)
+
+
+def test_a_stray_cutoff_weighs_no_more_than_its_rows():
+    stray = backtest(HISTORY, windows=4).query("unique_id == 's0'")[:4]
+    table = pd.concat([stray.assign(M=stray.y + 500), TABLE], ignore_index=True)
+    d = result(table, HISTORY, {"m": GUESS, "pooled": {"estimator": "Ridge", "lags": [1]}})
+
+    assert d.split.test_sizes == [4, 24, 24, 24]
+    assert d.primary("m").value == pytest.approx((table.M - table.y).abs().mean())
+    assert not d.voiding()
+
+
+def with_other_file(project, other):
+    project.write("backtest.csv", TABLE), project.write("history.csv", HISTORY)
+    project.write("other.csv", other)
+    return IN_FILES + '    [models.other]\n    predictions = { path = "other.csv", column = "M" }\n'
+
+
+def test_a_counter_named_id_does_not_match_another_file_s_rows(project):
+    other = TABLE.sample(frac=1, random_state=0).assign(id=range(len(TABLE)))
+    d = project.dataset(with_other_file(project, other))
+    assert d.primary("other").splits == d.primary("m").splits
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [
+        (TABLE.assign(y=np.log(TABLE.y), M=np.log(TABLE.M)), "on the dataset's scale"),
+        (TABLE.assign(ds=TABLE.ds.dt.tz_localize("Europe/Paris")), "offset from UTC"),
+    ],
+    ids=["logarithms", "zones"],
+)
+def test_another_file_in_other_terms_is_refused(project, other, cause):
+    assert cause in project.problems(with_other_file(project, other))[0]
+
+
+def test_a_history_dated_by_other_days_of_the_month_is_refused():
+    history = HISTORY.assign(ds=HISTORY.ds + pd.offsets.MonthEnd())
+    assert "Date the periods alike" in refusal(TABLE, history)
+
+
+def test_a_copy_of_the_target_is_void():
+    d = result(TABLE.assign(Naive=TABLE.y), HISTORY)
+    assert {name for name, model in d.models.items() if model.void} == {"naive"}
+
+
+def test_intervals_that_one_cutoff_cannot_test_are_still_reported_if_far_too_narrow():
+    table = backtest(HISTORY, windows=1, horizon=8)
+    table = table.assign(**{"M-lo-80": table.M * 0.999, "M-hi-80": table.M * 1.001})
+    d = result(table, HISTORY)
+
+    assert d.models["m"].quantiles.trust == "untested"
+    assert "narrow-intervals" in [finding.code for finding in d.warnings()]
+
+
+def test_datasets_that_are_tested_on_the_same_times_count_once_in_a_suite():
+    def width(years_apart):
+        tables, shift = study(TABLE), pd.DateOffset(years=years_apart)
+        other = TABLE.assign(unique_id="x" + TABLE.unique_id, y=TABLE.y + 1e-3)
+        other = other.assign(ds=other.ds + shift, cutoff=other.cutoff + shift)
+        tables["datasets"]["e"] = tables["datasets"]["d"] | {"table": other}
+        results = evalreport.evaluate(tables | {"suite": {}}, jobs=1, cache=None).results
+        return results.suite.models["m"].high - results.suite.models["m"].low
+
+    # Apart in time, twins have half the variance, and twice the degrees of freedom.
+    df = result(TABLE).primary("m").pairing.df
+    expected = np.sqrt(2) * stats.t.ppf(0.975, df) / stats.t.ppf(0.975, 2 * df)
+    assert width(0) / width(5) == pytest.approx(expected, rel=0.03)

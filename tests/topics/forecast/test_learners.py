@@ -12,7 +12,10 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 import evalreport
 from evalreport.core.errors import InputError
@@ -240,6 +243,58 @@ def test_a_forecaster_s_fits_are_cached_by_what_they_read(project):
     assert project.cached(text)[1] == 4
 
 
+def test_a_pipeline_that_drops_the_lags_is_refused():
+    first = make_column_transformer((OneHotEncoder(), ["unique_id"]))
+    model = {"estimator": make_pipeline(first, LinearRegression()), "lags": [1]}
+    with pytest.raises(InputError, match="which its first step drops"):
+        run(HISTORY, models={"a": model}, split=SPLIT)
+
+
+def test_a_test_step_with_no_row_does_not_borrow_another_s_calendar():
+    days = pd.date_range("2024-01-01", periods=140)
+    y = 50 + 40.0 * (days.day_of_week == 5) + np.random.default_rng(0).normal(0, 0.1, 140)
+    table = pd.DataFrame({"unique_id": "a", "ds": days, "y": y, "busy": days.day_of_week == 5})
+    table["y"] += table.y.shift(1, fill_value=50) / 2
+    # The last Friday has no row, and the next row is a busy Saturday.
+    table = table.drop(index=137).reset_index(drop=True)
+    model = {"estimator": "LinearRegression", "lags": [1], "features": ["busy"]}
+    made = forecasts(
+        run(table, models={"a": model}, split=SPLIT, baseline=SEASONAL | {"period": 7}), table, "a"
+    )
+
+    saturday = made[made.ds == days[138]]
+    assert saturday.prediction.item() == pytest.approx(saturday.y.item(), abs=5)
+
+
+@with_statsforecast
+def test_conformal_intervals_are_those_of_statsforecast_and_can_be_saved(project):
+    from statsforecast import StatsForecast, models, utils
+
+    intervals = utils.ConformalIntervals(h=5, n_windows=3)
+    own = StatsForecast([models.WindowAverage(3, "W", intervals)], "MS")
+    model = forecaster("WindowAverage", window_size=3, prediction_intervals={"n_windows": 3})
+    saved(project, model, quantiles=[0.1, 0.9])
+
+    np.testing.assert_allclose(
+        predicted(project, HISTORY)[["quantile_0.1", "quantile_0.9"]],
+        own.forecast(df=HISTORY, h=5, level=[80])[["W-lo-80", "W-hi-80"]],
+    )
+    model["params"]["prediction_intervals"] = True
+    with pytest.raises(InputError, match="must be a table such as"):
+        run(HISTORY, models={"a": model}, split=SPLIT)
+
+
+@with_statsforecast
+def test_a_forecaster_reads_yes_and_no_as_one_and_zero():
+    flags = np.random.default_rng(0).random(len(HISTORY)) < 0.3
+    model = forecaster("ARIMA", order=(1, 0, 0)) | {"features": ["offer"]}
+    scores = [
+        result(HISTORY.assign(offer=offer), models={"a": model}, split=SPLIT).primary("a").value
+        for offer in (flags, 1.0 * flags)
+    ]
+    assert scores[0] == pytest.approx(scores[1])
+
+
 def saved(project, model, table=HISTORY, **keys):
     run(table, models={"a": model}, split=SPLIT, **keys).fit(
         "a", output=project.folder / "a.joblib"
@@ -294,6 +349,30 @@ def test_the_next_steps_keep_to_the_series_clock(project, times):
     assert list(
         made if times.dtype.kind == "i" else pd.to_datetime(made, format="ISO8601")
     ) == list(times[60:])
+
+
+def test_a_forecast_of_one_later_time_is_that_of_the_steps_up_to_it(project):
+    model = {"estimator": "Ridge", "lags": [1], "encode": {"ds": "calendar"}}
+    table = HISTORY.assign(size=HISTORY.unique_id.str[1].astype(int) ** 2)
+    saved(project, model, table)
+    every = predicted(project, table).query("ds == '2020-04-01'")
+
+    alone = predicted(
+        project, table[["unique_id", "size"]].drop_duplicates().assign(ds="2020-04-01")
+    )
+    np.testing.assert_allclose(alone.prediction, every.prediction)
+
+
+def test_newer_values_that_leave_a_hole_in_the_lags_are_refused(project):
+    saved(project, LAGGED, HISTORY[HISTORY.ds < "2019-01-01"])
+    assert "skips 9 steps" in predicted(project, HISTORY[HISTORY.ds >= "2019-10-01"])
+
+
+def test_the_next_hours_keep_their_zone_over_a_change_of_the_clocks(project):
+    hours = pd.date_range("2024-03-29", periods=63, freq="h", tz="Europe/Paris")
+    table = HISTORY.assign(ds=np.tile(hours[:60].astype(str), 3))
+    saved(project, LAGGED, table)
+    assert list(predicted(project, table[:60], "--steps", "3").ds) == list(hours[60:].astype(str))
 
 
 def test_predict_says_what_a_forecast_lacks(project):

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor
 from sklearn.linear_model import QuantileRegressor
 from sklearn.metrics import mean_pinball_loss
@@ -149,6 +150,18 @@ def test_an_estimator_with_a_quantile_loss_is_fitted_for_each_quantile(name):
     ]
     baseline = report.results.datasets["d"].models["baseline"]
     assert baseline.metrics["quantile_loss"].value == pytest.approx(np.mean(losses))
+
+
+@pytest.mark.parametrize(("forth", "back"), [(np.log, np.exp), (np.reciprocal, np.reciprocal)])
+def test_quantiles_keep_their_order_under_a_transform_of_the_target(forth, back):
+    model = TransformedTargetRegressor(QuantileRegressor(alpha=0), func=forth, inverse_func=back)
+    table = rows().assign(x=lambda t: forth(t.x))
+    report = run(table, {"a": {"estimator": model}}, quantiles=LEVELS, split={"folds": 3})
+
+    made = report.predictions().query("model == 'a'")
+    assert [(made.actual < made[name]).mean() for name in COLUMNS] == pytest.approx(
+        LEVELS, abs=0.04
+    )
 
 
 def test_other_estimators_have_none_and_a_search_can_go_by_them():
