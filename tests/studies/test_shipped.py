@@ -169,6 +169,7 @@ def test_the_only_warnings_are_those_that_the_studies_are_about(shipped, shipped
         ("credit", "disparity", False),
         ("credit", "no-better-than-baseline", False),
         ("prompts", "weak-slice", False),
+        ("sales", "narrow-intervals", False),
         ("sales", "no-better-than-baseline", False),
     }
 
