@@ -167,7 +167,8 @@ def _from_last_cutoffs(
 def _origins(cutoffs: Cutoffs, times: Times, series: Array, steps: Array, known: Array) -> Array:
     """The step of each cutoff. `known` is the rank of the latest row's time up to it, or -1."""
     rows = cutoffs.rows
-    if not np.isin(cutoffs.ranks[rows], cutoffs.times.ranks[: len(steps)]).all():
+    is_a_time = np.isin(cutoffs.ranks[rows], cutoffs.times.ranks[: len(steps)])
+    if not is_a_time.all():
         # With no history, a cutoff may be a time of the clock that no row has.
         with suppress(Refused):
             both = replace(cutoffs.times, spec=times.spec)
@@ -177,7 +178,6 @@ def _origins(cutoffs: Cutoffs, times: Times, series: Array, steps: Array, known:
                 return np.asarray(clock.steps[len(steps) :] + shifts[0])
     by_rank = np.zeros(len(times.values[0]), np.int64)
     by_rank[times.ranks] = steps
-    is_a_time = np.isin(cutoffs.ranks[rows], cutoffs.times.ranks[: len(steps)])
     return np.where(is_a_time, by_rank[known], by_rank[known + 1] - 1)
 
 

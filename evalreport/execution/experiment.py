@@ -181,7 +181,7 @@ class Experiment:
         """For each size of the learning curve, the first repeat with that many training rows."""
         spec = self.evaluation.learning_curve
         learners = (model.learner for name, model in self.models.items() if name != BASELINE)
-        if not (spec and any(learner.trains and learner.predicts_rows for learner in learners)):
+        if not (spec and any(learner.learns_rows for learner in learners)):
             return ()
         points = {}
         for share in sorted(spec.sizes):

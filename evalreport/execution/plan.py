@@ -23,7 +23,7 @@ def outer_fits(experiment: Experiment, model: Model, winners: Sequence[Trial]) -
     fits = []
     for index, (split, winner) in enumerate(zip(experiment.outer, winners, strict=True)):
         learner = model.learner.tuned(winner.candidate)
-        fit = Fit(learner, split, on_train=learner.trains and learner.predicts_rows)
+        fit = Fit(learner, split, on_train=learner.learns_rows)
         if learner.trains and not len(split.train):
             # With no training rows (method = "all"), the baseline is fitted on the test rows.
             fit = Fit(learner, Split(split.test, split.test), on_train=False)
@@ -60,7 +60,7 @@ def _references(experiment: Experiment, learner: Learner) -> dict[str, int]:
 
 def curve_fits(experiment: Experiment, model: Model, outer: Sequence[Fit]) -> list[list[Fit]]:
     """The first repeat's fits at each size of the learning curve. The full size reuses `outer`."""
-    if not (model.learner.trains and model.learner.predicts_rows):
+    if not model.learner.learns_rows:
         return []
     needs = None if model.has_threshold else experiment.metrics[0].needs
     return [
@@ -85,6 +85,6 @@ def count_fits(experiment: Experiment) -> int:
     for model in experiment.unblended.models.values():
         total += sum(model.learner.given(split) is None for split in experiment.outer)
         total += len(model.by_metric) * len(experiment.outer)
-        total += smaller if model.learner.trains and model.learner.predicts_rows else 0
+        total += smaller if model.learner.learns_rows else 0
         total += model.tuning.count_fits() if model.tuning else 0
     return total

@@ -146,10 +146,6 @@ class Forecaster(Learner):
         return False
 
     @property
-    def is_instant(self) -> bool:
-        return False
-
-    @property
     def pools_series(self) -> bool:
         return False
 

@@ -156,10 +156,6 @@ class Lagged(Learner):
         return False
 
     @property
-    def is_instant(self) -> bool:
-        return False
-
-    @property
     def code_names(self) -> tuple[str, ...]:
         return self.pipeline.code_names
 

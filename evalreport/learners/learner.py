@@ -121,6 +121,11 @@ class Learner(ABC):
         return True
 
     @property
+    def learns_rows(self) -> bool:
+        """Whether it trains and `predicts_rows`, as a training score and a learning curve need."""
+        return self.trains and self.predicts_rows
+
+    @property
     def pools_series(self) -> bool:
         """Whether one fit learns from the rows of all series."""
         return self.trains
@@ -128,7 +133,7 @@ class Learner(ABC):
     @property
     def is_instant(self) -> bool:
         """Whether a fit is as quick and safe as a baseline's."""
-        return not self.features
+        return self.predicts_rows and not self.features
 
     @property
     def read_features(self) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -104,7 +104,7 @@ def _time_and_cutoff(cells: Cells, target: str) -> Iterator[tuple[Cells, str, st
         ):
             continue
         for day_first in (cells.read.day_first, True, False):
-            ordered = replace(cells, read=cells.read.model_copy(update={"day_first": day_first}))
+            ordered = cells.with_day_first(day_first)
             if cutoff := likely_cutoff(ordered, names, time, TimeSpec(column=[time])):
                 yield ordered, time, cutoff
 
@@ -128,21 +128,22 @@ def _with_history(cells: Cells, layout: BacktestLayout, data: Path, stated: Path
     series = {"series": [*layout.series]} if layout.series else {}
     spec = DatasetSpec.model_validate({"path": "", **keys, **series})
 
-    def with_file(path: Path) -> Cells:
+    def with_file(path: Path) -> tuple[Cells, int]:
+        """The joined table, and how many rows the file has."""
         history = Cells(read_file(path, layout.target, cells.read), cells.read)
-        return Cells(joined(cells, history, spec, path.name), cells.read)
+        return Cells(joined(cells, history, spec, path.name), cells.read), len(history.table.frame)
 
     if stated:
         layout.history = stated
-        return with_file(stated)
+        return with_file(stated)[0]
     fitting = {}
     suffixes = {data.suffix, ".csv", ".parquet", ".xlsx"}
     for path in sorted(p for p in data.parent.iterdir() if p.suffix in suffixes)[:_MOST_TRIED]:
         with suppress(Refused):
-            whole = with_file(path)
+            whole, rows = with_file(path)
             # Only values that both files have can show that it is the history of these series.
             added = len(whole.table.frame) - len(cells.table.frame)
-            if 0 < added < len(read_file(path, layout.target, cells.read).frame):
+            if 0 < added < rows:
                 fitting[path] = whole
             elif added:
                 layout.candidates.append(path)

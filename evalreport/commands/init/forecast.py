@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import takewhile
 
 import numpy as np
@@ -82,7 +82,7 @@ def forecast_in(
     If the order of day and month is ambiguous, either is used; checking the study reports it later.
     """
     for day_first in (cells.read.day_first, True):
-        ordered = replace(cells, read=cells.read.model_copy(update={"day_first": day_first}))
+        ordered = cells.with_day_first(day_first)
         try:
             times = read_times(ordered, time, TimeSpec(column=list(time)))
             history = read_history(SchemaBuilder(ordered), series, times, y, 1, "")

@@ -1,7 +1,7 @@
 """The file that a saved forecast is given: its rows' series, steps and known values."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timezone
 from functools import cached_property
 from typing import Any
@@ -167,7 +167,7 @@ def _times(
 ) -> tuple[Array, np.timedelta64 | None]:
     """Each row's time, read as the study's were, and any offset from UTC of the last."""
     if cells.read.day_first is None:
-        cells = replace(cells, read=cells.read.model_copy(update={"day_first": saved["day_first"]}))
+        cells = cells.with_day_first(saved["day_first"])
     times = read_times(cells, names, TimeSpec(**saved["time"]), saved["numbered"])
     values, offset = times.values[0][times.ranks], None
     if times.zoned:

@@ -63,6 +63,10 @@ class Cells:
     def take(self, rows: Array) -> "Cells":
         return replace(self, table=self.table.take(rows))
 
+    def with_day_first(self, day_first: bool | None) -> "Cells":
+        """These cells, with their dates read in this order of day and month."""
+        return replace(self, read=self.read.model_copy(update={"day_first": day_first}))
+
     @cached_property
     def parts(self) -> tuple["Cells", "Cells | None"]:
         """The training table's cells, and the test file's if there is one."""

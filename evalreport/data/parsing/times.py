@@ -117,9 +117,7 @@ def read_together(first: tuple[Cells, str], second: tuple[Cells, str], spec: Tim
     (cells, name), (other, other_name) = first, second
     (ours,) = _read_parts(cells, [name], spec)
     if ours.format and other.read.day_first is None:
-        other = replace(
-            other, read=other.read.model_copy(update={"day_first": ours.format.day_first})
-        )
+        other = other.with_day_first(ours.format.day_first)
     (theirs,) = _read_parts(other, [other_name], spec, ours.period)
     if _kind(ours) != _kind(theirs):
         raise Refused(
@@ -390,8 +388,7 @@ def times_like(cells: Cells, names: Sequence[str], table: Times, day_first: bool
     if own is None or table.spec.format is not None:
         return read_times(cells, names, table.spec)
     if day_first is None and own.day_first is not None:
-        in_order = cells.read.model_copy(update={"day_first": own.day_first})
-        times = read_times(replace(cells, read=in_order), names, table.spec)
+        times = read_times(cells.with_day_first(own.day_first), names, table.spec)
     else:
         times = read_times(cells, names, table.spec)
     if times.format:

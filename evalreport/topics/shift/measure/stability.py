@@ -129,7 +129,7 @@ def _shifts(experiment: Experiment) -> Iterator[Shift]:
 def _follows(experiment: Experiment) -> bool:
     """Whether every model forecasts from its series' latest values, and so expects them to move."""
     learners = [model.learner for name, model in experiment.models.items() if name != BASELINE]
-    is_fixed = any(learner.trains and learner.predicts_rows for learner in learners)
+    is_fixed = any(learner.learns_rows for learner in learners)
     return not is_fixed and bool(experiment.dataset.backtest or experiment.splitter.trains)
 
 
