@@ -49,6 +49,8 @@ class BacktestLayout:
     candidates: list[Path] = field(default_factory=list)
     has_history: bool = False
     period: int = 1
+    # With a history of dates: their median gap over their mean gap.
+    evenness: float = 0
     levels: list[float] = field(default_factory=list)
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
     # The columns that are not scored, each with the reason.
@@ -59,13 +61,25 @@ def backtest_in(
     cells: Cells, target: str, data: Path, history: Path | None
 ) -> BacktestLayout | None:
     """The layout of the file `data`, if it is a backtest. Its `history` may be found beside it."""
-    roles = next(_time_and_cutoff(cells, target), None)
+    readings = next(_time_and_cutoff(cells, target), [])
     # A table with statsforecast's names is a backtest, so what is wrong with it should be said.
-    if roles is None and cells.table.has("ds") and cells.table.has("cutoff"):
-        roles = cells, cells.table.find("ds"), cells.table.find("cutoff")
-    if roles is None:
-        return None
-    cells, time, cutoff = roles
+    if not readings and cells.table.has("ds") and cells.table.has("cutoff"):
+        readings = [(cells, cells.table.find("ds"), cells.table.find("cutoff"))]
+    layouts, refusals = [], []
+    for ordered, time, cutoff in readings:
+        try:
+            layouts.append(_layout(ordered, target, time, cutoff, data, history))
+        except Refused as refusal:
+            refusals.append(refusal)
+    if refusals and not layouts:
+        raise refusals[0]
+    # In the wrong order, months become twelve days of each January, and would get a week's season.
+    return max(layouts, key=lambda layout: layout.evenness, default=None)
+
+
+def _layout(
+    cells: Cells, target: str, time: str, cutoff: str, data: Path, history: Path | None
+) -> BacktestLayout:
     target, cutoffs = (
         cells.table.find(target),
         read_cutoffs(cells, cutoff, time, TimeSpec(column=[time])),
@@ -85,15 +99,17 @@ def backtest_in(
     before = len(np.unique(ranks[ranks <= every.ranks[every.rows].min()]))
     layout.has_history = before > 0
     if moments.dtype.kind == "M" and before > 1:
-        period = usual_period(moments[np.unique(ranks)])
+        dates = moments[np.unique(ranks)]
+        layout.evenness = float(np.median(np.diff(dates) / np.ptp(dates)) * (len(dates) - 1))
+        period = usual_period(dates)
         layout.period = period if before > period else 1
     return layout
 
 
-def _time_and_cutoff(cells: Cells, target: str) -> Iterator[tuple[Cells, str, str]]:
+def _time_and_cutoff(cells: Cells, target: str) -> Iterator[list[tuple[Cells, str, str]]]:
     """Each column of times that has a column of cutoffs, with the cells that read them.
 
-    If the order of day and month is ambiguous, either is used; checking the study asks later.
+    If the order of day and month is ambiguous, both are given; checking the study asks later.
     """
     names = [name for name in cells.table.names if fold(name) != fold(target)]
     if not any(map(CUTOFF_NAME.fullmatch, names)):
@@ -103,10 +119,14 @@ def _time_and_cutoff(cells: Cells, target: str) -> Iterator[tuple[Cells, str, st
             _TIME_NAME.fullmatch(time) or date_formats(cells.text(time).drop_duplicates()[:50])
         ):
             continue
-        for day_first in (cells.read.day_first, True, False):
-            ordered = cells.with_day_first(day_first)
-            if cutoff := likely_cutoff(ordered, names, time, TimeSpec(column=[time])):
-                yield ordered, time, cutoff
+        for orders in ([cells], [cells.with_day_first(first) for first in (True, False)]):
+            readings = [
+                (ordered, time, cutoff)
+                for ordered in orders
+                if (cutoff := likely_cutoff(ordered, names, time, TimeSpec(column=[time])))
+            ]
+            if readings:
+                yield readings
 
 
 def _series(cells: Cells, names: Sequence[str], cutoffs: Cutoffs) -> tuple[str, ...]:

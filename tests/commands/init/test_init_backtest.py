@@ -100,3 +100,12 @@ def test_a_table_with_a_row_for_each_model_is_refused(project):
     project.write("cv.csv", TABLE.melt(keys, ["Naive", "M"], "model"))
     done = project.invoke("init", "cv.csv", "--target", "y")
     assert "give each model a column of its own" in done.stderr
+
+
+@pytest.mark.parametrize("spelling", ["%m/%d/%Y", "%d/%m/%Y"])
+def test_the_season_is_found_while_the_order_of_day_and_month_is_open(project, spelling):
+    project.write("sales.csv", HISTORY.to_csv(index=False, date_format=spelling))
+    study = started(project, TABLE.to_csv(index=False, date_format=spelling))
+
+    assert study["datasets"]["cv"]["history"] == "sales.csv"
+    assert study["evaluation"]["baseline"] == {"strategy": "seasonal_naive", "period": 12}
